@@ -1,0 +1,87 @@
+// The few operations that compilers do not find from vector extensions. All intrinsics live here,
+// each beside a portable twin.
+#ifndef UF_CPU_PRIMITIVES_H
+#define UF_CPU_PRIMITIVES_H
+
+#include <stddef.h>
+#include <string.h>
+
+#include "math/portable.h"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+typedef float f32x8 __attribute__((vector_size(32)));
+typedef int32_t i32x8 __attribute__((vector_size(32)));
+typedef uint32_t u32x8 __attribute__((vector_size(32)));
+typedef uint16_t u16x8 __attribute__((vector_size(16)));
+typedef uint8_t u8x8 __attribute__((vector_size(8)));
+
+// Where `a` is NaN, these two give `b`.
+UF_INLINE f32x8 max_lanes(f32x8 a, f32x8 b) {
+#ifdef __AVX2__
+    return _mm256_max_ps(a, b);
+#else
+    for (int i = 0; i < 8; i++)
+        b[i] = a[i] > b[i] ? a[i] : b[i];
+    return b;
+#endif
+}
+
+UF_INLINE f32x8 min_lanes(f32x8 a, f32x8 b) {
+#ifdef __AVX2__
+    return _mm256_min_ps(a, b);
+#else
+    for (int i = 0; i < 8; i++)
+        b[i] = a[i] < b[i] ? a[i] : b[i];
+    return b;
+#endif
+}
+
+UF_INLINE i32x8 widen_bytes(const uint8_t *source) {
+#ifdef __AVX2__
+    return (i32x8)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)source));
+#else
+    u8x8 bytes;
+    memcpy(&bytes, source, sizeof(bytes));
+    return __builtin_convertvector(__builtin_convertvector(bytes, u16x8), i32x8);
+#endif
+}
+
+UF_INLINE i32x8 widen_words(const uint16_t *source) {
+    u16x8 words;
+    memcpy(&words, source, sizeof(words));
+#ifdef __AVX2__
+    return (i32x8)_mm256_cvtepu16_epi32((__m128i)words);
+#else
+    return __builtin_convertvector(words, i32x8);
+#endif
+}
+
+// The narrowing functions take values that fit.
+UF_INLINE u16x8 narrow(i32x8 values) {
+#ifdef __AVX2__
+    return (u16x8)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)values),
+                                   _mm256_extracti128_si256((__m256i)values, 1));
+#else
+    return __builtin_convertvector(values, u16x8);
+#endif
+}
+
+UF_INLINE void narrow_to_words(uint16_t *target, i32x8 values) {
+    const u16x8 words = narrow(values);
+    memcpy(target, &words, sizeof(words));
+}
+
+UF_INLINE void narrow_to_bytes(uint8_t *target, i32x8 values) {
+    const u16x8 words = narrow(values);
+#ifdef __SSE2__
+    _mm_storel_epi64((__m128i *)target, _mm_packus_epi16((__m128i)words, (__m128i)words));
+#else
+    const u8x8 bytes = __builtin_convertvector(words, u8x8);
+    memcpy(target, &bytes, sizeof(bytes));
+#endif
+}
+
+#endif

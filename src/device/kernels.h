@@ -1,0 +1,17 @@
+// Every kernel. Each exists once for CPUs, as uf_cpu_NAME() in src/cpu, and once for GPUs, as NAME
+// in src/gpu/kernels/MODULE.cl. Its header in src/math holds its arguments, its buffers' order,
+// uf_NAME_grid() and the formulas that both share.
+#ifndef UF_DEVICE_KERNELS_H
+#define UF_DEVICE_KERNELS_H
+
+#include "math/convert.h"
+
+// X(name, arguments, buffer count, GPU module, threads per work-group)
+#define UF_KERNELS(X) X(convert, UfConvertArgs, 2, convert, UF_CONVERT_THREADS)
+
+#define UF_MAX_KERNEL_BUFFERS 6
+
+#define UF_KERNEL_ID(name, ...) UF_KERNEL_##name,
+typedef enum UfKernel { UF_KERNELS(UF_KERNEL_ID) UF_KERNEL_COUNT } UfKernel;
+
+#endif

@@ -1,0 +1,72 @@
+// Lets the headers in this folder compile as C, CUDA C and OpenCL C.
+#ifndef UF_MATH_PORTABLE_H
+#define UF_MATH_PORTABLE_H
+
+#if defined(__OPENCL_VERSION__)
+typedef uchar uint8_t;
+typedef char int8_t;
+typedef ushort uint16_t;
+typedef short int16_t;
+typedef uint uint32_t;
+typedef int int32_t;
+typedef ulong uint64_t;
+typedef long int64_t;
+#define UF_INLINE static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define fminf fmin
+#define fmaxf fmax
+#define fabsf fabs
+#define floorf floor
+#define sqrtf sqrt
+#define rintf rint
+#else
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#define GLOBAL
+#ifdef __CUDACC__
+#define UF_INLINE static __device__ __forceinline__
+#else
+#define UF_INLINE static inline __attribute__((always_inline, unused))
+#endif
+#endif
+
+#if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
+#define UF_GPU 1
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+UF_INLINE int uf_min(int a, int b) {
+    return a < b ? a : b;
+}
+
+UF_INLINE int uf_max(int a, int b) {
+    return a > b ? a : b;
+}
+
+UF_INLINE int uf_abs(int a) {
+    return a < 0 ? -a : a;
+}
+
+UF_INLINE int uf_clamp(int value, int low, int high) {
+    return uf_min(uf_max(value, low), high);
+}
+
+// NaN gives `low`.
+UF_INLINE float uf_clampf(float value, float low, float high) {
+    const float raised = value > low ? value : low;
+    return raised < high ? raised : high;
+}
+
+UF_INLINE int uf_div_up(int a, int b) {
+    return (a + b - 1) / b;
+}
+
+// The number of GPU work-groups in a launch.
+typedef struct UfGrid {
+    int x, y, z;
+} UfGrid;
+
+#endif
