@@ -106,9 +106,50 @@ typedef struct UnfleckOptions {
 
 UNFLECK_API void unfleck_options_default(UnfleckOptions *options, UnfleckAlgorithm algorithm);
 
-/** Sets the option that the command calls `--name`, from text. */
+/**
+ * Sets the option that the command calls `--name`, from text. A number that can be left open takes
+ * "auto". A switch takes 1, on, true, yes or their opposites, and NULL means on. An option of the
+ * other algorithm is an error, and a failure changes nothing.
+ */
 UNFLECK_API int unfleck_options_set(UnfleckOptions *options, const char *name, const char *value,
                                     UnfleckError *error);
+
+typedef enum UnfleckOptionType {
+    UNFLECK_OPTION_SWITCH,
+    UNFLECK_OPTION_INT,
+    UNFLECK_OPTION_FLOAT,
+    UNFLECK_OPTION_TEXT,
+} UnfleckOptionType;
+
+typedef enum UnfleckOptionLevel {
+    UNFLECK_OPTION_ADVANCED,
+    UNFLECK_OPTION_EVERYDAY,
+    UNFLECK_OPTION_IGNORED, ///< One of av-denoise's that has no effect here.
+} UnfleckOptionLevel;
+
+/** Describes an option, for hosts that build their flags, arguments or help from the table. */
+typedef struct UnfleckOption {
+    const char *name;     ///< Such as "temporal-radius".
+    const char *alias;    ///< Another name for it, or NULL.
+    const char *negation; ///< For a switch that is on by default, the name that turns it off.
+    const char *variable; ///< av-denoise's environment variable, or NULL. The library reads none.
+    UnfleckOptionType type;
+    UnfleckOptionLevel level;
+    const char *const *choices; ///< The usual values of a text, ending in NULL; or NULL.
+    const char *help;
+} UnfleckOption;
+
+/** Returns the algorithm's options in turn from index 0, then NULL. They are never freed. */
+UNFLECK_API const UnfleckOption *unfleck_option_at(UnfleckAlgorithm algorithm, int index);
+
+/** An option's range and default in words; either may be empty. */
+typedef struct UnfleckOptionValues {
+    char range[96];
+    char initial[96];
+} UnfleckOptionValues;
+
+/** `option` must come from unfleck_option_at(). */
+UNFLECK_API UnfleckOptionValues unfleck_option_values(const UnfleckOption *option);
 
 #ifdef __cplusplus
 }
