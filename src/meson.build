@@ -1,0 +1,55 @@
+library_sources = files(
+  'device/cpu.c',
+  'device/memory.c',
+  'device/pool.c',
+  'device/processors.c',
+  'device/select.c',
+  'error.c',
+  'options/resolve.c',
+  'options/set.c',
+  'options/table.c',
+  'options/value.c',
+  'version.c',
+)
+
+# Compiled once per instruction set.
+cpu_sources = files(
+  'cpu/convert.c',
+  'cpu/table.c',
+)
+
+# gpu/kernels/MODULE.cl, each built for CUDA and for OpenCL.
+gpu_modules = [
+  'convert',
+]
+
+library_args = ['-DUF_VERSION="@0@"'.format(meson.project_version())]
+library_dependencies = [libm, threads]
+
+subdir('cpu')
+
+libunfleck = both_libraries('unfleck', library_sources,
+  c_args: library_args,
+  link_whole: cpu_libraries,
+  dependencies: library_dependencies,
+  include_directories: private_includes,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+# Programs and the plugin link the static library, so that each is one file.
+unfleck_dep = declare_dependency(
+  link_with: libunfleck.get_static_lib(),
+  include_directories: public_includes,
+  dependencies: library_dependencies,
+)
+unfleck_shared_dep = declare_dependency(
+  link_with: libunfleck.get_shared_lib(),
+  include_directories: public_includes,
+)
+unfleck_private_dep = declare_dependency(
+  dependencies: unfleck_dep,
+  include_directories: private_includes,
+)
+meson.override_dependency('unfleck', unfleck_dep)

@@ -1,0 +1,5 @@
+#include "unfleck/unfleck.h"
+
+const char *unfleck_version(void) {
+    return UF_VERSION;
+}
