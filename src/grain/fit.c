@@ -1,0 +1,123 @@
+// The grain's strength at each brightness, and the shifts that hold it in AV1's 8-bit fields.
+#include <math.h>
+#include <string.h>
+
+#include "grain/params.h"
+
+enum { KNOTS = UF_GRAIN_KNOTS };
+
+#define MIN_DEVIATION 0.8     // A plane with less has no grain.
+#define WHITE_DEVIATION 32.0  // Of AV1's Gaussian sequence, at 8 bits and grain_scale_shift 0.
+#define MAX_TEMPLATE_DEVIATION 48.0 // The template is clipped at 128.
+#define TRUSTED_SHARE 0.01    // A knot with this share of the weight is half trusted.
+#define NEIGHBOUR_PULL 0.08
+
+// A denoiser leaves some noise in, so what it removes is weaker than the noise. But the removed
+// signal's covariance with the source is the noise's whole variance, if the denoiser is the best
+// for mean squared error. The bounds are for denoisers and pictures that are far from that.
+static double noise_variance(const UfGrainKnot *knot) {
+    return fmin(fmax(knot->shared, knot->removed), 2 * knot->removed) / knot->weight;
+}
+
+static UfGrainKnot sum_knots(const UfGrainPlane *plane) {
+    UfGrainKnot total = {0};
+    for (int k = 0; k < KNOTS; k++) {
+        total.weight += plane->knots[k].weight;
+        total.removed += plane->knots[k].removed;
+        total.shared += plane->knots[k].shared;
+    }
+    return total;
+}
+
+static bool has_grain(const UfGrainPlane *plane) {
+    const UfGrainKnot total = sum_knots(plane);
+    return total.weight > 0 && total.removed / total.weight >= MIN_DEVIATION * MIN_DEVIATION;
+}
+
+// Knots with few blocks lean on their neighbours, and empty ones follow the nearest.
+static void fit_curve(const UfGrainPlane *plane, double deviations[KNOTS]) {
+    const double trusted = TRUSTED_SHARE * sum_knots(plane).weight;
+    double sums[KNOTS] = {0}, weights[KNOTS] = {0};
+    for (int k = 0; k < KNOTS; k++) {
+        const UfGrainKnot *const knot = &plane->knots[k];
+        if (!(knot->weight > 0))
+            continue;
+        const double deviation = sqrt(noise_variance(knot));
+        for (int i = 0; i < KNOTS; i++) {
+            const double weight =
+                knot->weight / (knot->weight + trusted) * pow(NEIGHBOUR_PULL, fabs((double)i - k));
+            sums[i] += weight * deviation;
+            weights[i] += weight;
+        }
+    }
+    for (int k = 0; k < KNOTS; k++)
+        deviations[k] = sums[k] / weights[k];
+}
+
+// The area by which the curve changes without its middle point, doubled.
+static double bend(const UfGrainPoint *middle) {
+    const UfGrainPoint a = middle[-1], b = middle[0], c = middle[1];
+    return fabs((double)(b.luma - a.luma) * (c.scaling - a.scaling) -
+                (c.luma - a.luma) * (b.scaling - a.scaling));
+}
+
+// Drops the points that matter least, until they fit and none is redundant. Returns their count.
+static int choose_points(const double scalings[KNOTS], int limit, UfGrainPoint *chosen) {
+    UfGrainPoint points[KNOTS];
+    for (int k = 0; k < KNOTS; k++)
+        points[k] = (UfGrainPoint){(uint8_t)fmin(k * UF_GRAIN_KNOT_STEP, UINT8_MAX),
+                                   (uint8_t)lrint(fmin(scalings[k], UINT8_MAX))};
+    int count = KNOTS;
+    while (count > 2) {
+        int least = 1;
+        for (int i = 2; i < count - 1; i++)
+            if (bend(&points[i]) < bend(&points[least]))
+                least = i;
+        if (count <= limit && bend(&points[least]) > 0)
+            break;
+        count--;
+        memmove(&points[least], &points[least + 1], (size_t)(count - least) * sizeof(*points));
+    }
+    memcpy(chosen, points, (size_t)count * sizeof(*points));
+    return count;
+}
+
+static int choose_grain_scale_shift(const double gains[3]) {
+    const double deviation = WHITE_DEVIATION * fmax(gains[0], fmax(gains[1], gains[2]));
+    int shift = 0;
+    while (shift < 3 && ldexp(deviation, -shift) > MAX_TEMPLATE_DEVIATION)
+        shift++;
+    return shift;
+}
+
+void uf_grain_fit(const UfGrainStatistics *statistics, const UnfleckFormat *format,
+                  UfGrainParams *params) {
+    *params = (UfGrainParams){.scaling_shift = 11};
+    bool grainy[3];
+    for (int p = 0; p < 3; p++)
+        grainy[p] = has_grain(&statistics->planes[p]);
+    double gains[3];
+    uf_grain_fit_taps(statistics, format, grainy, params, gains);
+    params->grain_scale_shift = choose_grain_scale_shift(gains);
+
+    double scalings[3][KNOTS] = {{0}};
+    for (int p = 0; p < 3; p++) {
+        if (grainy[p])
+            fit_curve(&statistics->planes[p], scalings[p]);
+        for (int k = 0; k < KNOTS; k++) {
+            scalings[p][k] /= ldexp(WHITE_DEVIATION * gains[p], -params->grain_scale_shift);
+            while (params->scaling_shift > 8 &&
+                   ldexp(scalings[p][k], params->scaling_shift) > UINT8_MAX)
+                params->scaling_shift--;
+        }
+    }
+
+    // In 4:2:0, either chroma plane's points need the other's, and luma's.
+    const int plane_count = grainy[1] || grainy[2] ? 3 : grainy[0];
+    for (int p = 0; p < plane_count; p++) {
+        for (int k = 0; k < KNOTS; k++)
+            scalings[p][k] = ldexp(scalings[p][k], params->scaling_shift);
+        params->point_count[p] = choose_points(
+            scalings[p], p ? UF_GRAIN_CHROMA_POINTS : UF_GRAIN_LUMA_POINTS, params->points[p]);
+    }
+}

@@ -1,0 +1,294 @@
+#include "grain/statistics.h"
+
+#include <string.h>
+
+#include "math/plane.h"
+
+enum {
+    SIDE = 16, // A tile is one such block of chroma, and the luma blocks under it.
+    AREA = SIDE * SIDE,
+    // Frame n of a scene gives EARLY_TILES / (n + 2) + STEADY_TILES tiles, so that short scenes
+    // are measured well and long ones cheaply.
+    EARLY_TILES = 96,
+    STEADY_TILES = 2,
+};
+
+typedef float Block[SIDE][SIDE];
+
+// One plane of one picture. sample * scale + bias is in 8-bit codes.
+typedef struct View {
+    const uint8_t *data;
+    ptrdiff_t stride;
+    int sample_size;
+    float scale, bias;
+} View;
+
+typedef struct Pair {
+    View source, cleaned;
+} Pair;
+
+typedef struct Measure {
+    Block signal;          // What was removed.
+    float mean;            // Of the cleaned block.
+    float removed, shared; // As in UfGrainKnot.
+    float weight;
+} Measure;
+
+static View view_plane(const UnfleckFormat *format, const UnfleckPicture *picture, int plane) {
+    View view = {picture->data[plane], picture->stride[plane], unfleck_sample_size(format), 1, 0};
+    const bool chroma = plane > 0;
+    if (format->depth == 32) {
+        const float limited_scale = chroma ? 224 : 219, black = format->full_range ? 0 : 16;
+        view.scale = format->full_range ? 255 : limited_scale;
+        view.bias = chroma ? 128 : black;
+    } else if (format->full_range) {
+        view.scale = 255.0f / (float)((1 << format->depth) - 1);
+        view.bias = chroma ? 128 - view.scale * (float)(1 << (format->depth - 1)) : 0;
+    } else {
+        view.scale = 1.0f / (float)(1 << (format->depth - 8));
+    }
+    return view;
+}
+
+static const uint8_t *view_row(const View *view, int x, int y) {
+    return view->data + y * view->stride + (ptrdiff_t)x * view->sample_size;
+}
+
+UF_INLINE void load_sized(const View *view, int sample_size, int x, int y, Block block) {
+    const float scale = view->scale, bias = view->bias;
+    for (int j = 0; j < SIDE; j++) {
+        _Alignas(float) uint8_t row[SIDE * sizeof(float)];
+        memcpy(row, view_row(view, x, y + j), (size_t)SIDE * sample_size);
+        for (int i = 0; i < SIDE; i++)
+            block[j][i] = uf_finite_sample(row, sample_size, i) * scale + bias;
+    }
+}
+
+static void load_block(const View *view, int x, int y, Block block) {
+    if (view->sample_size == 1)
+        load_sized(view, 1, x, y, block);
+    else if (view->sample_size == 2)
+        load_sized(view, 2, x, y, block);
+    else
+        load_sized(view, 4, x, y, block);
+}
+
+// Fresh frames are in no cache, and every row is a miss of its own.
+static void prefetch_block(const View *view, int x, int y) {
+    for (int j = 0; j < SIDE; j++)
+        __builtin_prefetch(view_row(view, x, y + j));
+}
+
+static float mean_product(Block a, Block b) {
+    float columns[SIDE] = {0}, sum = 0;
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE; i++)
+            columns[i] += a[j][i] * b[j][i];
+    for (int i = 0; i < SIDE; i++)
+        sum += columns[i];
+    return sum / AREA;
+}
+
+static float from_middle(int i) {
+    return (float)i - (SIDE - 1) / 2.0f;
+}
+
+// Subtracts the best-fitting plane and returns its mean.
+static float remove_gradient(Block block) {
+    float columns[SIDE] = {0}, moments[SIDE] = {0};
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE; i++) {
+            columns[i] += block[j][i];
+            moments[i] += block[j][i] * from_middle(j);
+        }
+    const float inertia = AREA * (AREA - 1) / 12.0f;
+    float mean = 0, slope_x = 0, slope_y = 0;
+    for (int i = 0; i < SIDE; i++) {
+        mean += columns[i] / AREA;
+        slope_x += columns[i] * from_middle(i) * (1 / inertia);
+        slope_y += moments[i] * (1 / inertia);
+    }
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE; i++)
+            block[j][i] -= mean + slope_y * from_middle(j) + slope_x * from_middle(i);
+    return mean;
+}
+
+// Flat blocks weigh most: there the removed signal holds the least picture and the most noise.
+static void measure_block(UfGrainPlane *plane, const Pair *pair, int x, int y, Measure *measure) {
+    Block cleaned;
+    load_block(&pair->source, x, y, measure->signal);
+    load_block(&pair->cleaned, x, y, cleaned);
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE; i++)
+            measure->signal[j][i] -= cleaned[j][i];
+    measure->mean = remove_gradient(cleaned);
+    measure->removed = mean_product(measure->signal, measure->signal);
+    measure->shared = measure->removed + mean_product(measure->signal, cleaned);
+
+    plane->blocks++;
+    plane->removed += measure->removed;
+    const float noise = (float)(plane->removed / plane->blocks) + 0.1f;
+    const float flatness = noise / (noise + mean_product(cleaned, cleaned));
+    measure->weight = flatness * flatness;
+}
+
+static void add_strength(UfGrainPlane *plane, const Measure *measure, float luma) {
+    const float position = uf_clampf(luma, 0, 255) / UF_GRAIN_KNOT_STEP;
+    const int below = (int)position;
+    for (int k = below; k <= below + 1; k++) {
+        const double weight = measure->weight * (1 - fabsf(position - (float)k));
+        plane->knots[k].weight += weight;
+        plane->knots[k].removed += weight * measure->removed;
+        plane->knots[k].shared += weight * measure->shared;
+    }
+}
+
+// The signal is tapered and padded with zeros, which keeps the autocorrelation positive definite,
+// and held in 16 bits, where every processor has fast dot products.
+enum { PADDED = SIDE + 8, TAPERED = (SIDE + UF_GRAIN_LAG + 1) * PADDED };
+
+static float taper(int i) {
+    return 1 - from_middle(i) * from_middle(i) * (1 / 81.0f);
+}
+
+static int32_t dot(const int16_t *a, const int16_t *b) {
+    int32_t sum = 0;
+    for (int i = 0; i < SIDE * PADDED; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+// `luma` is luma's removed signal on this plane's grid, or NULL.
+static void add_shape(UfGrainPlane *plane, Measure *measure, Block luma) {
+    if (measure->removed < 1e-3f)
+        return;
+    int16_t tapered[TAPERED] = {0};
+    const float gain = 1024 / sqrtf(measure->removed); // No sample exceeds 16 times the RMS.
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE; i++)
+            tapered[j * PADDED + i] = (int16_t)(measure->signal[j][i] * (gain * taper(j)) * taper(i));
+    for (int dy = 0; dy <= UF_GRAIN_LAG; dy++)
+        for (int dx = dy ? -UF_GRAIN_SPAN : 0; dx <= UF_GRAIN_SPAN; dx++)
+            plane->correlation[dy][UF_GRAIN_SPAN + dx] +=
+                (double)measure->weight * dot(tapered, &tapered[dy * PADDED + dx]);
+    if (luma)
+        plane->with_luma += (double)measure->weight * dot(tapered, tapered) *
+                            mean_product(measure->signal, luma) /
+                            sqrtf(measure->removed * mean_product(luma, luma) + 1e-6f);
+}
+
+// Sums a luma block into its part of a chroma block.
+UF_INLINE void shrink(Block luma, int shift_x, int shift_y, int column, int row, Block target) {
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE >> shift_x; i++)
+            target[(row * SIDE + j) >> shift_y][column * (SIDE >> shift_x) + i] +=
+                luma[j][i << shift_x] + luma[j][(i << shift_x) + shift_x];
+}
+
+typedef struct Frame {
+    Pair pairs[3];
+    int plane_count, shift_x, shift_y;
+    int width, height; // In whole chroma samples.
+} Frame;
+
+typedef struct Tile {
+    int x, y; // In chroma samples.
+} Tile;
+
+// Points of the R2 sequence, which covers the picture evenly however early it is cut off.
+static Tile place_tile(const Frame *frame, int64_t index) {
+    const uint64_t u = (uint32_t)(0x80000000u + 0xC13FA9A9u * (uint64_t)index);
+    const uint64_t v = (uint32_t)(0x80000000u + 0x91E10DA5u * (uint64_t)index);
+    return (Tile){(int)(u * (uint64_t)(frame->width - SIDE + 1) >> 32),
+                  (int)(v * (uint64_t)(frame->height - SIDE + 1) >> 32)};
+}
+
+static void prefetch_tile(const Frame *frame, Tile tile) {
+    for (int p = 0; p < frame->plane_count; p++) {
+        const int shift_x = p ? 0 : frame->shift_x, shift_y = p ? 0 : frame->shift_y;
+        for (int row = 0; row <= shift_y; row++) {
+            const int x = tile.x << shift_x, y = (tile.y << shift_y) + row * SIDE;
+            prefetch_block(&frame->pairs[p].source, x, y);
+            prefetch_block(&frame->pairs[p].cleaned, x, y);
+        }
+    }
+}
+
+// Returns the tile's mean luma, and its removed signal on chroma's grid.
+static float sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Block shrunk) {
+    Measure measures[4];
+    int count = 0, flattest = 0;
+    float sum = 0;
+    for (int row = 0; row <= frame->shift_y; row++)
+        for (int column = 0; column <= frame->shift_x; column++, count++) {
+            Measure *const measure = &measures[count];
+            measure_block(plane, &frame->pairs[0], (tile.x << frame->shift_x) + column * SIDE,
+                          (tile.y << frame->shift_y) + row * SIDE, measure);
+            add_strength(plane, measure, measure->mean);
+            if (frame->shift_x)
+                shrink(measure->signal, 1, frame->shift_y, column, row, shrunk);
+            else
+                shrink(measure->signal, 0, 0, column, row, shrunk);
+            sum += measure->mean;
+            if (measure->weight > measures[flattest].weight)
+                flattest = count;
+        }
+    add_shape(plane, &measures[flattest], NULL);
+    return sum / (float)count;
+}
+
+static void sample_tile(UfGrainStatistics *scene, const Frame *frame, Tile tile) {
+    Block luma_signal = {{0}};
+    const float luma = sample_luma(&scene->planes[0], frame, tile, luma_signal);
+    for (int p = 1; p < frame->plane_count; p++) {
+        Measure measure;
+        measure_block(&scene->planes[p], &frame->pairs[p], tile.x, tile.y, &measure);
+        add_strength(&scene->planes[p], &measure, luma);
+        add_shape(&scene->planes[p], &measure, luma_signal);
+    }
+}
+
+void uf_grain_sample(UfGrainStatistics *scene, const UnfleckFormat *source_format,
+                     const UnfleckPicture *source, const UnfleckFormat *cleaned_format,
+                     const UnfleckPicture *cleaned) {
+    Frame frame = {.plane_count = unfleck_plane_count(source_format)};
+    const bool grey = frame.plane_count == 1;
+    frame.shift_x = grey ? 1 : source_format->chroma_shift_x;
+    frame.shift_y = grey ? 1 : source_format->chroma_shift_y;
+    frame.width = source_format->width >> frame.shift_x;
+    frame.height = source_format->height >> frame.shift_y;
+    for (int p = 0; p < frame.plane_count; p++)
+        frame.pairs[p] =
+            (Pair){view_plane(source_format, source, p), view_plane(cleaned_format, cleaned, p)};
+
+    const int64_t end = scene->tiles + EARLY_TILES / (scene->frames + 2) + STEADY_TILES;
+    prefetch_tile(&frame, place_tile(&frame, scene->tiles));
+    for (; scene->tiles < end; scene->tiles++) {
+        if (scene->tiles + 1 < end)
+            prefetch_tile(&frame, place_tile(&frame, scene->tiles + 1));
+        sample_tile(scene, &frame, place_tile(&frame, scene->tiles));
+    }
+    scene->frames++;
+}
+
+static void pool_plane(UfGrainPlane *total, const UfGrainPlane *scene, double share) {
+    for (int k = 0; k < UF_GRAIN_KNOTS; k++) {
+        total->knots[k].weight += share * scene->knots[k].weight;
+        total->knots[k].removed += share * scene->knots[k].removed;
+        total->knots[k].shared += share * scene->knots[k].shared;
+    }
+    for (int dy = 0; dy <= UF_GRAIN_LAG; dy++)
+        for (int i = 0; i <= 2 * UF_GRAIN_SPAN; i++)
+            total->correlation[dy][i] += share * scene->correlation[dy][i];
+    total->with_luma += share * scene->with_luma;
+}
+
+void uf_grain_pool(UfGrainStatistics *total, const UfGrainStatistics *scene) {
+    if (!scene->frames)
+        return;
+    for (int p = 0; p < 3; p++)
+        pool_plane(&total->planes[p], &scene->planes[p],
+                   (double)scene->frames / (double)scene->tiles);
+    total->frames += scene->frames;
+}
