@@ -6,10 +6,10 @@
 
 enum { KNOTS = UF_GRAIN_KNOTS };
 
-#define MIN_DEVIATION 0.8     // A plane with less has no grain.
-#define WHITE_DEVIATION 32.0  // Of AV1's Gaussian sequence, at 8 bits and grain_scale_shift 0.
+#define MIN_DEVIATION 0.8    // A plane with less has no grain.
+#define WHITE_DEVIATION 32.0 // Of AV1's Gaussian sequence, at 8 bits and grain_scale_shift 0.
 #define MAX_TEMPLATE_DEVIATION 48.0 // The template is clipped at 128.
-#define TRUSTED_SHARE 0.01    // A knot with this share of the weight is half trusted.
+#define TRUSTED_SHARE 0.01          // A knot with this share of the weight is half trusted.
 #define NEIGHBOUR_PULL 0.08
 
 // A denoiser leaves some noise in, so what it removes is weaker than the noise. But the removed

@@ -91,7 +91,8 @@ void unfleck_grain_close(UnfleckGrain **grain) {
 // Rounded down, as libaom rounds a frame's time.
 static int64_t ticks(const UnfleckGrain *grain, int64_t frame) {
     const int64_t scaled = UF_GRAIN_TICKS * grain->rate_den;
-    return frame * (scaled / grain->rate_num) + frame * (scaled % grain->rate_num) / grain->rate_num;
+    return frame * (scaled / grain->rate_num) +
+           frame * (scaled % grain->rate_num) / grain->rate_num;
 }
 
 static size_t write_entry(const UnfleckGrain *grain, const UfGrainStatistics *statistics,

@@ -9,8 +9,8 @@ enum {
     AREA = SIDE * SIDE,
     // Frame n of a scene gives EARLY_TILES / (n + 2) + STEADY_TILES tiles, so that short scenes
     // are measured well and long ones cheaply.
-    EARLY_TILES = 96,
-    STEADY_TILES = 2,
+    EARLY_TILES = 64,
+    STEADY_TILES = 1,
 };
 
 typedef float Block[SIDE][SIDE];
@@ -28,9 +28,9 @@ typedef struct Pair {
 } Pair;
 
 typedef struct Measure {
-    Block signal;          // What was removed.
-    float mean;            // Of the cleaned block.
-    float removed, shared; // As in UfGrainKnot.
+    Block cleaned, signal; // The signal is what was removed.
+    float removed;         // Its mean square.
+    float left;            // Its covariance with the cleaned block.
     float weight;
 } Measure;
 
@@ -74,7 +74,8 @@ static void load_block(const View *view, int x, int y, Block block) {
 }
 
 // Fresh frames are in no cache, and every row is a miss of its own.
-static void prefetch_block(const View *view, int x, int y) {
+// Inlined by force, since GCC drops a call that does nothing but prefetch.
+UF_INLINE void prefetch_block(const View *view, int x, int y) {
     for (int j = 0; j < SIDE; j++)
         __builtin_prefetch(view_row(view, x, y + j));
 }
@@ -93,8 +94,8 @@ static float from_middle(int i) {
     return (float)i - (SIDE - 1) / 2.0f;
 }
 
-// Subtracts the best-fitting plane and returns its mean.
-static float remove_gradient(Block block) {
+// Subtracts the best-fitting plane.
+static void remove_gradient(Block block, Block detail) {
     float columns[SIDE] = {0}, moments[SIDE] = {0};
     for (int j = 0; j < SIDE; j++)
         for (int i = 0; i < SIDE; i++) {
@@ -110,37 +111,45 @@ static float remove_gradient(Block block) {
     }
     for (int j = 0; j < SIDE; j++)
         for (int i = 0; i < SIDE; i++)
-            block[j][i] -= mean + slope_y * from_middle(j) + slope_x * from_middle(i);
-    return mean;
+            detail[j][i] =
+                block[j][i] - (mean + slope_y * from_middle(j)) - slope_x * from_middle(i);
 }
 
 // Flat blocks weigh most: there the removed signal holds the least picture and the most noise.
 static void measure_block(UfGrainPlane *plane, const Pair *pair, int x, int y, Measure *measure) {
-    Block cleaned;
+    Block detail;
     load_block(&pair->source, x, y, measure->signal);
-    load_block(&pair->cleaned, x, y, cleaned);
+    load_block(&pair->cleaned, x, y, measure->cleaned);
     for (int j = 0; j < SIDE; j++)
         for (int i = 0; i < SIDE; i++)
-            measure->signal[j][i] -= cleaned[j][i];
-    measure->mean = remove_gradient(cleaned);
+            measure->signal[j][i] -= measure->cleaned[j][i];
+    remove_gradient(measure->cleaned, detail);
     measure->removed = mean_product(measure->signal, measure->signal);
-    measure->shared = measure->removed + mean_product(measure->signal, cleaned);
+    measure->left = mean_product(measure->signal, detail);
 
     plane->blocks++;
     plane->removed += measure->removed;
     const float noise = (float)(plane->removed / plane->blocks) + 0.1f;
-    const float flatness = noise / (noise + mean_product(cleaned, cleaned));
+    const float flatness = noise / (noise + mean_product(detail, detail));
     measure->weight = flatness * flatness;
 }
 
-static void add_strength(UfGrainPlane *plane, const Measure *measure, float luma) {
-    const float position = uf_clampf(luma, 0, 255) / UF_GRAIN_KNOT_STEP;
-    const int below = (int)position;
-    for (int k = below; k <= below + 1; k++) {
-        const double weight = measure->weight * (1 - fabsf(position - (float)k));
-        plane->knots[k].weight += weight;
-        plane->knots[k].removed += weight * measure->removed;
-        plane->knots[k].shared += weight * measure->shared;
+// Each sample counts at the knot nearest to its own luma.
+static void add_strength(UfGrainPlane *plane, const Measure *measure, Block luma) {
+    typedef float Sums __attribute__((vector_size(2 * sizeof(float)))); // A count and squares.
+    Sums sums[2][UF_GRAIN_KNOTS] = {{{0}}}; // Two sets, so that additions overlap.
+    for (int j = 0; j < SIDE; j++) {
+        int knots[SIDE];
+        for (int i = 0; i < SIDE; i++)
+            knots[i] = (int)(uf_clampf(luma[j][i], 0, 255) / UF_GRAIN_KNOT_STEP + 0.5f);
+        for (int i = 0; i < SIDE; i++)
+            sums[i & 1][knots[i]] += (Sums){1, measure->signal[j][i] * measure->signal[j][i]};
+    }
+    for (int k = 0; k < UF_GRAIN_KNOTS; k++) {
+        const Sums sum = (sums[0][k] + sums[1][k]) * measure->weight;
+        plane->knots[k].weight += sum[0];
+        plane->knots[k].removed += sum[1];
+        plane->knots[k].shared += sum[1] + sum[1] * (measure->left / (measure->removed + 1e-6f));
     }
 }
 
@@ -152,8 +161,10 @@ static float taper(int i) {
     return 1 - from_middle(i) * from_middle(i) * (1 / 81.0f);
 }
 
-static int32_t dot(const int16_t *a, const int16_t *b) {
+// Inlined, GCC interleaves it with the loop over lags and fails to vectorise either.
+__attribute__((noinline)) static int32_t dot(const int16_t *a, const int16_t *b) {
     int32_t sum = 0;
+    UNROLL
     for (int i = 0; i < SIDE * PADDED; i++)
         sum += a[i] * b[i];
     return sum;
@@ -167,7 +178,8 @@ static void add_shape(UfGrainPlane *plane, Measure *measure, Block luma) {
     const float gain = 1024 / sqrtf(measure->removed); // No sample exceeds 16 times the RMS.
     for (int j = 0; j < SIDE; j++)
         for (int i = 0; i < SIDE; i++)
-            tapered[j * PADDED + i] = (int16_t)(measure->signal[j][i] * (gain * taper(j)) * taper(i));
+            tapered[j * PADDED + i] =
+                (int16_t)(measure->signal[j][i] * (gain * taper(j)) * taper(i));
     for (int dy = 0; dy <= UF_GRAIN_LAG; dy++)
         for (int dx = dy ? -UF_GRAIN_SPAN : 0; dx <= UF_GRAIN_SPAN; dx++)
             plane->correlation[dy][UF_GRAIN_SPAN + dx] +=
@@ -178,12 +190,19 @@ static void add_shape(UfGrainPlane *plane, Measure *measure, Block luma) {
                             sqrtf(measure->removed * mean_product(luma, luma) + 1e-6f);
 }
 
-// Sums a luma block into its part of a chroma block.
-UF_INLINE void shrink(Block luma, int shift_x, int shift_y, int column, int row, Block target) {
-    for (int j = 0; j < SIDE; j++)
-        for (int i = 0; i < SIDE >> shift_x; i++)
-            target[(row * SIDE + j) >> shift_y][column * (SIDE >> shift_x) + i] +=
-                luma[j][i << shift_x] + luma[j][(i << shift_x) + shift_x];
+// Averages a luma block onto its part of a chroma block.
+static void shrink(Block luma, int shift_x, int shift_y, int column, int row, Block target) {
+    if (!shift_x) {
+        memcpy(target, luma, sizeof(Block));
+        return;
+    }
+    for (int j = 0; j < SIDE; j += 1 << shift_y) {
+        const float *const upper = luma[j], *const lower = luma[j + shift_y];
+        float means[SIDE / 2];
+        for (int i = 0; i < SIDE; i += 2)
+            means[i / 2] = (upper[i] + lower[i] + (upper[i + 1] + lower[i + 1])) / 4;
+        memcpy(&target[(row * SIDE + j) >> shift_y][column * SIDE / 2], means, sizeof(means));
+    }
 }
 
 typedef struct Frame {
@@ -204,7 +223,7 @@ static Tile place_tile(const Frame *frame, int64_t index) {
                   (int)(v * (uint64_t)(frame->height - SIDE + 1) >> 32)};
 }
 
-static void prefetch_tile(const Frame *frame, Tile tile) {
+UF_INLINE void prefetch_tile(const Frame *frame, Tile tile) {
     for (int p = 0; p < frame->plane_count; p++) {
         const int shift_x = p ? 0 : frame->shift_x, shift_y = p ? 0 : frame->shift_y;
         for (int row = 0; row <= shift_y; row++) {
@@ -215,37 +234,35 @@ static void prefetch_tile(const Frame *frame, Tile tile) {
     }
 }
 
-// Returns the tile's mean luma, and its removed signal on chroma's grid.
-static float sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Block shrunk) {
-    Measure measures[4];
-    int count = 0, flattest = 0;
-    float sum = 0;
-    for (int row = 0; row <= frame->shift_y; row++)
-        for (int column = 0; column <= frame->shift_x; column++, count++) {
-            Measure *const measure = &measures[count];
-            measure_block(plane, &frame->pairs[0], (tile.x << frame->shift_x) + column * SIDE,
-                          (tile.y << frame->shift_y) + row * SIDE, measure);
-            add_strength(plane, measure, measure->mean);
-            if (frame->shift_x)
-                shrink(measure->signal, 1, frame->shift_y, column, row, shrunk);
-            else
-                shrink(measure->signal, 0, 0, column, row, shrunk);
-            sum += measure->mean;
-            if (measure->weight > measures[flattest].weight)
-                flattest = count;
+// A tile's luma on chroma's grid.
+typedef struct Shrunk {
+    Block cleaned, signal;
+} Shrunk;
+
+static void sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Shrunk *shrunk) {
+    const int shift_x = frame->shift_x, shift_y = frame->shift_y;
+    Measure measures[4], *measure = measures, *flattest = measures;
+    for (int row = 0; row < 1 << shift_y; row++)
+        for (int column = 0; column < 1 << shift_x; column++, measure++) {
+            measure_block(plane, &frame->pairs[0], (tile.x << shift_x) + column * SIDE,
+                          (tile.y << shift_y) + row * SIDE, measure);
+            add_strength(plane, measure, measure->cleaned);
+            shrink(measure->cleaned, shift_x, shift_y, column, row, shrunk->cleaned);
+            shrink(measure->signal, shift_x, shift_y, column, row, shrunk->signal);
+            if (measure->weight > flattest->weight)
+                flattest = measure;
         }
-    add_shape(plane, &measures[flattest], NULL);
-    return sum / (float)count;
+    add_shape(plane, flattest, NULL);
 }
 
 static void sample_tile(UfGrainStatistics *scene, const Frame *frame, Tile tile) {
-    Block luma_signal = {{0}};
-    const float luma = sample_luma(&scene->planes[0], frame, tile, luma_signal);
+    Shrunk luma;
+    sample_luma(&scene->planes[0], frame, tile, &luma);
     for (int p = 1; p < frame->plane_count; p++) {
         Measure measure;
         measure_block(&scene->planes[p], &frame->pairs[p], tile.x, tile.y, &measure);
-        add_strength(&scene->planes[p], &measure, luma);
-        add_shape(&scene->planes[p], &measure, luma_signal);
+        add_strength(&scene->planes[p], &measure, luma.cleaned);
+        add_shape(&scene->planes[p], &measure, luma.signal);
     }
 }
 

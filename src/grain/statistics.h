@@ -11,11 +11,11 @@ enum {
     UF_GRAIN_KNOT_STEP = 16,
 };
 
-// Weighted sums over the blocks near one brightness.
+// Weighted sums over the samples near one brightness.
 typedef struct UfGrainKnot {
     double weight;
-    double removed; // The mean square of the removed signal.
-    double shared;  // Its covariance with the source.
+    double removed; // The removed signal squared.
+    double shared;  // The removed signal times the source.
 } UfGrainKnot;
 
 typedef struct UfGrainPlane {

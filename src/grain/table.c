@@ -15,7 +15,8 @@ typedef struct Cursor {
 __attribute__((format(printf, 2, 3))) static void put(Cursor *cursor, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    cursor->next += vsnprintf(cursor->next, (size_t)(cursor->end - cursor->next), format, arguments);
+    cursor->next +=
+        vsnprintf(cursor->next, (size_t)(cursor->end - cursor->next), format, arguments);
     va_end(arguments);
 }
 

@@ -5,7 +5,7 @@
 #include "grain/params.h"
 
 #define UF_GRAIN_MAGIC "filmgrn1\n"
-#define UF_GRAIN_TICKS 10000000 // In a second.
+#define UF_GRAIN_TICKS 10000000  // In a second.
 #define UF_GRAIN_ENTRY_SIZE 1024 // More than the longest entry and its terminator.
 
 // Writes the entry for ticks `start` up to `end`, and returns its length.

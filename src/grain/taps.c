@@ -25,8 +25,8 @@ static int tap_y(int tap) {
 
 // Between two taps; tap TAPS is the sample that they predict.
 static double correlation(const UfGrainPlane *plane, int later, int earlier) {
-    return plane->correlation[tap_y(later) - tap_y(earlier)]
-                             [UF_GRAIN_SPAN + tap_x(later) - tap_x(earlier)];
+    return plane
+        ->correlation[tap_y(later) - tap_y(earlier)][UF_GRAIN_SPAN + tap_x(later) - tap_x(earlier)];
 }
 
 // Solves the Yule-Walker equations by Cholesky's method. Their right side is the last row.
