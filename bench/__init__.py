@@ -1,0 +1,1 @@
+"""The benchmark behind `./dev bench`; docs/benchmarks.md gives its method."""

@@ -1,0 +1,156 @@
+"""Starts each kind of cell and turns what it did into figures."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from bench import y4m
+from bench.cells import Cell
+from bench.footage import PERIOD, SCORED, Footage
+from bench.timing import CellError, Child, Limits, Timing, steady_fps
+
+SHORT_FRAMES = 64
+ENDLESS_FRAMES = 1_000_000
+FILE_BYTES = {"cpu": 1 << 30, "cuda": 6 << 30, "opencl": 6 << 30}
+PIPED_TOOLS = ("pipe", "cat", "ffmpeg")
+
+
+@dataclass(frozen=True)
+class Run:
+    cell: Cell
+    footage: Footage
+    build: Path
+    limits: Limits
+    frames: int
+
+    @property
+    def sample(self) -> Path:
+        return self.footage.noisy.with_name("sample.y4m")
+
+    def start(self, argv: list[Any], **streams: Any) -> Child:
+        return Child([str(word) for word in argv], self.sample.with_name("log"), **streams)
+
+
+def option_words(cell: Cell, prefix: str) -> list[str]:
+    pairs = ((prefix + name.replace("_", "-"), str(value)) for name, value in cell.settings.items())
+    return [word for pair in pairs for word in pair]
+
+
+def library_argv(run: Run) -> list[Any]:
+    form = run.footage.format
+    return [
+        *(run.build / "bench/library", run.footage.noisy, form.width, form.height, form.depth),
+        *(run.frames, run.sample, SCORED.stop, run.cell.algorithm, *option_words(run.cell, "")),
+    ]
+
+
+def graph_argv(run: Run) -> list[Any]:
+    job = {
+        "tool": run.cell.tool,
+        "algorithm": run.cell.algorithm,
+        "settings": run.cell.settings,
+        "plugin": str(run.build / "vapoursynth/libvsunfleck.so"),
+        "input": str(run.footage.noisy),
+        "frames": run.frames,
+        "sample": str(run.sample),
+        "sample_frames": SCORED.stop,
+        "cache_megabytes": psutil.virtual_memory().total >> 21,
+    }
+    return [sys.executable, "-m", "bench.graphs", json.dumps(job)]
+
+
+def command_argv(run: Run, source: Path | str) -> list[Any]:
+    cell = run.cell
+    if cell.tool == "cat":
+        return ["cat", source]
+    if cell.tool == "ffmpeg":
+        output = ["-strict", "-1", "-f", "yuv4mpegpipe", "-"]
+        return ["ffmpeg", "-v", "error", "-i", source, "-vf", cell.settings["graph"], *output]
+    return [run.build / "unfleck", cell.algorithm, "-i", source, *option_words(cell, "--")]
+
+
+def time_ticks(run: Run, argv: list[Any]) -> Timing:
+    """For programs that write a byte for each frame and save their own sample."""
+    run.sample.write_bytes(run.footage.format.header)
+    with run.sample.with_name("ticks").open("wb") as ticks:
+        child = run.start(argv, stdout=ticks)
+        return child.watch(lambda: os.fstat(ticks.fileno()).st_size, run.limits)
+
+
+def feed(run: Run, pipe: IO[bytes]) -> None:
+    frames = y4m.read(run.footage.noisy)[1]
+    with suppress(BrokenPipeError), pipe:
+        pipe.write(run.footage.format.header)
+        for number in range(run.frames):
+            pipe.write(frames[number % PERIOD].data)
+
+
+def time_pipe(run: Run) -> Timing:
+    frame_bytes, received = run.footage.format.frame_bytes, 0
+
+    def receive(pipe: IO[bytes]) -> None:
+        nonlocal received
+        buffer = memoryview(bytearray(1 << 20))
+        with pipe, run.sample.open("wb") as sample:
+            while count := os.readv(pipe.fileno(), [buffer]):
+                if received < (SCORED.stop + 1) * frame_bytes:
+                    sample.write(buffer[:count])
+                received += count
+
+    child = run.start(command_argv(run, "-"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert child.process.stdin
+    assert child.process.stdout
+    with ThreadPoolExecutor() as threads:
+        threads.submit(feed, run, child.process.stdin)
+        threads.submit(receive, child.process.stdout)
+        return child.watch(lambda: received // frame_bytes, run.limits)
+
+
+def time_file(run: Run) -> Timing:
+    """From a file to /dev/null. That leaves nothing to score, so a short piped run comes first."""
+    time_pipe(replace(run, frames=PERIOD))
+    frame_bytes = run.footage.format.frame_bytes
+    source = run.footage.looped(min(run.frames, FILE_BYTES[run.cell.backend] // frame_bytes))
+    child = run.start(command_argv(run, source), stdout=subprocess.DEVNULL)
+    return child.watch(lambda: child.figure("io", "wchar") // frame_bytes, run.limits)
+
+
+def time_cell(run: Run) -> Timing:
+    if run.cell.tool in PIPED_TOOLS:
+        return time_pipe(run)
+    if run.cell.tool == "command":
+        return time_file(run)
+    return time_ticks(run, library_argv(run) if run.cell.tool == "library" else graph_argv(run))
+
+
+def measure(cell: Cell, footage: Footage, build: Path, limits: Limits) -> dict[str, Any]:
+    """A cell's figures, or under "error" the reason why it has none."""
+    if cell.short:
+        run = Run(cell, footage, build, replace(limits, seconds=math.inf), SHORT_FRAMES)
+    else:
+        run = Run(cell, footage, build, limits, ENDLESS_FRAMES)
+    try:
+        timing = time_cell(run)
+        if not timing.progress:
+            raise CellError("no frame came out")
+        fps = (
+            run.frames / timing.seconds if cell.short else steady_fps(timing.progress, limits.batch)
+        )
+        return {
+            "fps": round(fps, 2),
+            "psnr": round(footage.psnr(run.sample), 2),
+            "first_frame_s": round(timing.progress[0][0], 3),
+            "host_mb": round(timing.host_mb),
+            "gpu_mb": round(timing.gpu_mb),
+        }
+    except (CellError, OSError) as error:
+        return {"error": str(error)}
