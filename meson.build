@@ -40,7 +40,14 @@ subdir('src')
 install_subdir('include/unfleck', install_dir: get_option('includedir'), install_tag: 'devel')
 import('pkgconfig').generate(libunfleck, description: 'Blind video denoising on CPUs and GPUs')
 
-# The command.
+# The command. It is declared here so that it is built as build/unfleck.
+subdir('cli')
+command = executable('unfleck', command_sources,
+  include_directories: command_includes,
+  dependencies: command_dependencies,
+  c_args: command_arguments,
+  build_by_default: false,
+)
 
 # The VapourSynth plugin.
 

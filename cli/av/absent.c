@@ -1,0 +1,40 @@
+// A build without FFmpeg.
+#include "av/av.h"
+
+#include "message.h"
+
+const char av_output_advice[] = "this build has no FFmpeg, and writes only .y4m";
+
+bool av_find_sequence(Input *input) {
+    (void)input;
+    return false;
+}
+
+int av_input_open(Input *input, const char *start, size_t size, UnfleckError *error) {
+    (void)input, (void)start, (void)size;
+    return fail(error, "it is not y4m, and this build has no FFmpeg; pipe it in with "
+                       "ffmpeg -i FILE -f yuv4mpegpipe -strict -1 -");
+}
+
+OutputKind av_output_kind(const char *path) {
+    (void)path;
+    return OUTPUT_UNKNOWN;
+}
+
+bool av_output_stores_turn(const char *path) {
+    (void)path;
+    return false;
+}
+
+int av_writer_open(Output *output, UnfleckError *error) {
+    (void)output;
+    return fail(error, "%s", av_output_advice);
+}
+
+int av_rgb_y4m_writer_open(Output *output, UnfleckError *error) {
+    return av_writer_open(output, error);
+}
+
+void av_name_y4m_losses(const Input *input) {
+    (void)input;
+}

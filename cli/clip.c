@@ -1,0 +1,49 @@
+#include "clip.h"
+
+#include <stdlib.h>
+
+Plane clip_plane(const Clip *clip, const Frame *frame, int index) {
+    const UnfleckFormat *format = &clip->format;
+    const bool alpha = index == ALPHA_PLANE;
+    if (alpha ? !clip->alpha : index >= unfleck_plane_count(format))
+        return (Plane){0};
+    Plane plane = {.width = unfleck_plane_width(format, alpha ? 0 : index),
+                   .height = unfleck_plane_height(format, alpha ? 0 : index)};
+    plane.row_size = (size_t)plane.width * unfleck_sample_size(format);
+    if (frame) {
+        plane.data = alpha ? frame->alpha : frame->picture.data[index];
+        plane.stride = alpha ? (ptrdiff_t)plane.row_size : frame->picture.stride[index];
+    }
+    return plane;
+}
+
+size_t clip_frame_size(const Clip *clip) {
+    size_t size = 0;
+    for (int i = 0; i < MAX_PLANES; i++) {
+        const Plane plane = clip_plane(clip, NULL, i);
+        size += plane.row_size * plane.height;
+    }
+    return size;
+}
+
+bool picture_alloc(UnfleckPicture *picture, const UnfleckFormat *format) {
+    const Clip clip = {.format = *format};
+    uint8_t *data = malloc(clip_frame_size(&clip));
+    *picture = (UnfleckPicture){.data = {data}};
+    for (int i = 0; data && i < unfleck_plane_count(format); i++) {
+        const Plane plane = clip_plane(&clip, NULL, i);
+        picture->data[i] = data;
+        picture->stride[i] = (ptrdiff_t)plane.row_size;
+        data += plane.row_size * plane.height;
+    }
+    return picture->data[0];
+}
+
+void frame_clear(Frame *frame) {
+    unfleck_picture_release(&frame->picture);
+    free(frame->alpha);
+    free(frame->y4m_parameters);
+    if (frame->baggage)
+        frame->baggage->free(frame->baggage);
+    *frame = (Frame){0};
+}

@@ -1,0 +1,35 @@
+// The nl4d and nlmeans commands.
+#include "job.h"
+#include "message.h"
+#include "progress.h"
+
+static int clean(Job *job, UnfleckError *error) {
+    const Settings *settings = job->settings;
+    Pipeline *pipeline = &job->pipeline;
+    Output output;
+    Progress progress;
+    int status = output_open(&output, &settings->output, &job->input,
+                             &unfleck_info(pipeline->context)->output, settings->start, error);
+    progress_start(&progress, pipeline, settings->progress, settings->quiet);
+    pipeline->sinks[0] = &output.sink;
+    pipeline->sinks[1] = &progress.sink;
+    if (!status)
+        status = pipeline_run(pipeline, error);
+    // The same Ctrl-C may have ended the program that feeds us, which looks like a whole clip.
+    if (!status && interrupted())
+        status = fail(error, "interrupted");
+    status = output_close(&output, status, error);
+    if (!status && !settings->quiet)
+        progress_report(&progress);
+    return status;
+}
+
+int run_denoise(const Settings *settings, UnfleckError *error) {
+    Job job;
+    const bool container = output_kind(settings->output.path) == OUTPUT_CONTAINER;
+    const bool failed = job_open(&job, settings, container, error) ||
+                        output_check(&settings->output, &job.input, error) ||
+                        job_start(&job, error) || clean(&job, error);
+    job_close(&job);
+    return failed ? FAILED : 0;
+}

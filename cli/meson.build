@@ -1,0 +1,50 @@
+# Everything that reads y4m, which is also all that its fuzzer needs.
+y4m_input_sources = files(
+  'clip.c',
+  'message.c',
+  'system/file.c',
+  windows ? 'system/windows.c' : 'system/posix.c',
+  'y4m/header.c',
+  'y4m/plane.c',
+  'y4m/reader.c',
+)
+
+command_sources = y4m_input_sources + files(
+  'arguments.c',
+  'denoise.c',
+  'devices.c',
+  'input.c',
+  'job.c',
+  'main.c',
+  'output.c',
+  'pipeline.c',
+  'progress.c',
+  'queue.c',
+  'reshape.c',
+  'scenes.c',
+  'settings.c',
+  'target.c',
+  'usage/completion.c',
+  'usage/help.c',
+  'usage/manual.c',
+  'y4m/writer.c',
+)
+command_includes = include_directories('.')
+command_dependencies = [unfleck_dep, threads, libm]
+command_arguments = []
+
+command_sources += files('av/absent.c')
+
+cjson = dependency('libcjson', required: get_option('json'))
+if cjson.found()
+  command_dependencies += cjson
+  command_arguments += '-DHAVE_CJSON'
+endif
+
+if windows
+  command_sources += import('windows').compile_resources(
+    'system/unfleck.rc',
+    depend_files: 'system/unfleck.manifest',
+    include_directories: include_directories('system'),
+  )
+endif

@@ -1,0 +1,94 @@
+#include "settings.h"
+
+#include <string.h>
+
+#define DENOISER (FLAGS_GENERAL | FLAGS_LIBRARY | FLAGS_INPUT | FLAGS_RANGE | FLAGS_FILE)
+
+const Command commands[] = {
+    {"nl4d", "-i FILE [-o FILE] [FLAGS]", "Clean a video. The best choice for most footage.",
+     DENOISER | FLAGS_DENOISE, UNFLECK_NL4D, run_denoise},
+    {"nlmeans", "-i FILE [-o FILE] [FLAGS]", "Clean a video with non-local means.",
+     DENOISER | FLAGS_DENOISE, UNFLECK_NLMEANS, run_denoise},
+    {"list-devices", "[-A LIST]", "List the GPUs and the CPU, best first.", FLAGS_GENERAL,
+     UNFLECK_NL4D, run_list_devices},
+    {"manual", "man|markdown|bash|zsh|fish", "Print the manual, or completions for a shell.",
+     FLAGS_GENERAL | FLAGS_OPERAND, UNFLECK_NL4D, run_manual},
+    {0},
+};
+
+#define FLAG(flag, kind, member, taken_by)                                                         \
+    .about.name = (flag), .about.type = UNFLECK_OPTION_##kind,                                     \
+    .offset = offsetof(Settings, member), .group = FLAGS_##taken_by
+#define IGNORED(flag, kind, taken_by)                                                              \
+    .about.name = (flag), .about.type = UNFLECK_OPTION_##kind,                                     \
+    .about.level = UNFLECK_OPTION_IGNORED, .group = FLAGS_##taken_by
+#define EVERYDAY .about.level = UNFLECK_OPTION_EVERYDAY
+#define HELP(text) .about.help = (text)
+
+// After FLAG() or IGNORED() come the letter and the placeholder.
+// clang-format off
+static const Flag flags[] = {
+    {FLAG("input", TEXT, input.path, INPUT), 'i', "FILE", EVERYDAY,
+     HELP("A video, a picture, a sequence such as %04d.png, - for stdin, or pipe:N.")},
+    {FLAG("output", TEXT, output.path, FILE), 'o', "FILE", EVERYDAY,
+     HELP("Where the result goes; the extension picks the format. Video goes to stdout as y4m by "
+          "default.")},
+    {FLAG("overwrite", SWITCH, output.overwrite, FILE), 'y', EVERYDAY,
+     HELP("Replace an existing file.")},
+    {FLAG("codec", TEXT, output.codec, DENOISE), 0, "NAME", EVERYDAY,
+     HELP("The FFmpeg encoder for a container, such as libx264. The default is lossless.")},
+    {FLAG("codec-options", TEXT, output.codec_options, DENOISE), 0, "LIST", EVERYDAY,
+     HELP("The encoder's options, as in crf=18:preset=slow.")},
+    {FLAG("start", INT, start, RANGE), 0, "N", EVERYDAY,
+     HELP("The first frame to process, counting from 0.")},
+    {FLAG("end", INT, end, RANGE), 0, "N", EVERYDAY,
+     HELP("The last frame to process, inclusive.")},
+    {FLAG("algorithm", TEXT, algorithm, ALGORITHM), 0, "NAME", EVERYDAY,
+     HELP("nl4d (the default) or nlmeans. The flags of that command apply too.")},
+    {FLAG("scenes", TEXT, scenes, INPUT), 0, "FILE",
+     HELP("auto finds the cuts (the default), and off makes none. Or give the first frame of each "
+          "scene, as in 120,348, in a text file or in Av1an's scenes JSON.")},
+    {FLAG("stream", INT, input.stream, INPUT), 0, "N",
+     HELP("The video stream to read, by its number in ffprobe. The default is the main one.")},
+    {FLAG("frame-rate", TEXT, input.frame_rate, INPUT), 0, "RATE",
+     HELP("The rate of an image sequence or a raw stream, such as 24000/1001. The default is 25.")},
+    {FLAG("allow-damage", SWITCH, input.allow_damage, INPUT),
+     HELP("Go on past damage in a file, with whatever the decoder makes of it.")},
+    {FLAG("progress", SWITCH, progress, GENERAL), .about.variable = "AVD_PROGRESS",
+     HELP("Show progress even when stderr is not a terminal, or stdout is a pipe.")},
+    {FLAG("quiet", SWITCH, quiet, GENERAL), 'q',
+     HELP("Print only errors and notices.")},
+    {FLAG("help", SWITCH, help, GENERAL), 'h', HELP("Print help.")},
+    {FLAG("version", SWITCH, version, GENERAL), 'V', HELP("Print the version.")},
+    {IGNORED("workers", INT, DENOISE), 'W', "N",
+     HELP("One stream already keeps the whole device busy.")},
+    {IGNORED("frame-budget", TEXT, DENOISE), 0, "SIZE",
+     HELP("Only the filter's window of frames is ever held.")},
+};
+// clang-format on
+
+static Flag library_flag(const UnfleckOption *option) {
+    static const char *const placeholders[] = {
+        [UNFLECK_OPTION_INT] = "N", [UNFLECK_OPTION_FLOAT] = "X", [UNFLECK_OPTION_TEXT] = "VALUE"};
+    Flag flag = {*option, FLAGS_LIBRARY, 0, placeholders[option->type], .library = option};
+    if (!strcmp(option->name, "accelerators"))
+        flag.letter = 'A';
+    if (!strcmp(option->name, "device"))
+        flag.letter = 'd';
+    // av-denoise takes these with any command.
+    if (option->variable)
+        flag.group |= FLAGS_GENERAL;
+    return flag;
+}
+
+bool flag_at(unsigned groups, UnfleckAlgorithm algorithm, int index, Flag *flag) {
+    const int own = sizeof(flags) / sizeof(*flags);
+    for (int i = 0;; i++) {
+        const UnfleckOption *option = i < own ? NULL : unfleck_option_at(algorithm, i - own);
+        if (i >= own && !option)
+            return false;
+        *flag = option ? library_flag(option) : flags[i];
+        if (flag->group & groups && index-- == 0)
+            return true;
+    }
+}
