@@ -32,12 +32,13 @@ library_args = ['-DUF_VERSION="@0@"'.format(meson.project_version())]
 library_dependencies = [libm, threads]
 
 subdir('cpu')
+subdir('gpu')
 
-libunfleck = both_libraries('unfleck', library_sources,
+libunfleck = both_libraries('unfleck', library_sources, gpu_sources,
   c_args: library_args,
   link_whole: cpu_libraries,
   dependencies: library_dependencies,
-  include_directories: private_includes,
+  include_directories: [private_includes] + gpu_includes,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

@@ -139,10 +139,14 @@ static void fence_free(UfDevice *device, UfFence *fence) {
     (void)fence;
 }
 
-static void ignore_fence(UfDevice *device, UfQueue queue, UfFence *fence) {
+static void fence_place(UfDevice *device, UfQueue queue, UfFence *fence) {
     (void)device;
     (void)queue;
     (void)fence;
+}
+
+static void fence_await(UfDevice *device, UfQueue queue, UfFence *fence) {
+    fence_place(device, queue, fence);
 }
 
 static bool fence_passed(UfDevice *device, UfFence *fence, bool block) {
@@ -155,39 +159,22 @@ static void finish(UfDevice *device) {
     (void)device;
 }
 
-static const UfDeviceOps ops = {
-    .close = close_device,
-    .buffer_new = buffer_new,
-    .buffer_free = buffer_free,
-    .host_new = host_new,
-    .host_free = host_free,
-    .upload = upload,
-    .download = download,
-    .zero = zero,
-    .launch = launch,
-    .fence_new = fence_new,
-    .fence_free = fence_free,
-    .fence_place = ignore_fence,
-    .fence_await = ignore_fence,
-    .fence_passed = fence_passed,
-    .finish = finish,
-};
+static const UfDeviceOps ops = UF_DEVICE_OPS;
 
 static void describe(UnfleckDevice *info, UnfleckIsa isa, int threads) {
-    *info = (UnfleckDevice){.kind = UNFLECK_DEVICE_CPU};
+    info->kind = UNFLECK_DEVICE_CPU;
     (void)snprintf(info->name, sizeof(info->name), "CPU (%s, %d thread%s)",
                    instruction_sets[isa].name, threads, threads == 1 ? "" : "s");
 }
 
-static int list(UnfleckDevice devices[UF_MAX_DEVICES], UnfleckError *reason) {
+static int list(UfFound found[UF_MAX_DEVICES], UnfleckError *reason) {
     (void)reason;
-    describe(devices, uf_processor_isa(), uf_processor_count());
+    describe(&found->info, uf_processor_isa(), uf_processor_count());
     return 1;
 }
 
-static int open_device(UfDevice **device, int index, const UnfleckOptions *options,
+static int open_device(UfDevice **device, const UfFound *found, const UnfleckOptions *options,
                        UnfleckError *error) {
-    (void)index;
     const UnfleckIsa best = uf_processor_isa();
     const UnfleckIsa isa = options->isa == UNFLECK_ISA_BEST ? best : options->isa;
     if (isa < UNFLECK_ISA_BASELINE || isa > best)
@@ -201,7 +188,7 @@ static int open_device(UfDevice **device, int index, const UnfleckOptions *optio
         free(cpu);
         return uf_fail(error, UNFLECK_ERR_MEMORY, "cannot start the threads: out of memory");
     }
-    cpu->base.ops = &ops;
+    cpu->base = (UfDevice){.ops = &ops, .info = found->info};
     cpu->kernels = instruction_sets[isa].kernels;
     describe(&cpu->base.info, isa, uf_pool_threads(cpu->pool));
     *device = &cpu->base;

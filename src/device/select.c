@@ -40,7 +40,7 @@ static const UnfleckDeviceKind kinds_best_first[] = {
 
 typedef struct Listing {
     int count;
-    UnfleckDevice devices[UF_MAX_DEVICES];
+    UfFound found[UF_MAX_DEVICES];
     UnfleckError reason; // Why there are none.
 } Listing;
 
@@ -59,10 +59,10 @@ static void list_accelerator(Accelerator accelerator, Listing *listing) {
         uf_fail(&listing->reason, 0, "not in this build");
         return;
     }
-    listing->count = backends[accelerator]->list(listing->devices, &listing->reason);
+    listing->count = backends[accelerator]->list(listing->found, &listing->reason);
     int seen[LENGTH(kind_names)] = {0};
     for (int i = 0; i < listing->count; i++) {
-        UnfleckDevice *device = &listing->devices[i];
+        UnfleckDevice *device = &listing->found[i].info;
         (void)snprintf(device->accelerator, sizeof(device->accelerator), "%s",
                        accelerator_names[accelerator]);
         if (device->kind == UNFLECK_DEVICE_CPU)
@@ -77,7 +77,7 @@ static void list_accelerator(Accelerator accelerator, Listing *listing) {
 static int find_device(const Listing *listing, unsigned kinds, int number) {
     for (int rank = 0; rank < LENGTH(kinds_best_first); rank++)
         for (int i = 0; i < listing->count; i++) {
-            const UnfleckDeviceKind kind = listing->devices[i].kind;
+            const UnfleckDeviceKind kind = listing->found[i].info.kind;
             if (kind == kinds_best_first[rank] && kinds >> kind & 1 && number-- == 0)
                 return i;
         }
@@ -94,7 +94,7 @@ int unfleck_list_devices(UnfleckDevice *devices, int capacity) {
         for (int i = 0; i < ACCELERATOR_COUNT; i++)
             for (int n = 0, at; (at = find_device(&listings[i], tiers[tier], n)) >= 0; n++, count++)
                 if (count < capacity)
-                    devices[count] = listings[i].devices[at];
+                    devices[count] = listings[i].found[at].info;
     return count;
 }
 
@@ -193,19 +193,7 @@ static void explain_mismatch(Listing *listing) {
     if (listing->count)
         uf_fail(&listing->reason, 0, "has only");
     for (int i = 0; i < listing->count; i++)
-        append(&listing->reason, i ? ", " : " ", listing->devices[i].spec);
-}
-
-static int open_listed(UfDevice **device, Accelerator accelerator, Listing *listing, int index,
-                       const UnfleckOptions *options) {
-    const int status = backends[accelerator]->open(device, index, options, &listing->reason);
-    if (status)
-        return status;
-    UnfleckDevice *info = &listing->devices[index];
-    if ((*device)->info.name[0])
-        memcpy(info->name, (*device)->info.name, sizeof(info->name));
-    (*device)->info = *info;
-    return UNFLECK_OK;
+        append(&listing->reason, i ? ", " : " ", listing->found[i].info.spec);
 }
 
 int uf_device_open(UfDevice **device, const UnfleckOptions *options, UnfleckError *error) {
@@ -226,7 +214,8 @@ int uf_device_open(UfDevice **device, const UnfleckOptions *options, UnfleckErro
         if (index < 0) {
             explain_mismatch(&listing);
         } else {
-            status = open_listed(device, accelerator, &listing, index, options);
+            status = backends[accelerator]->open(device, &listing.found[index], options,
+                                                 &listing.reason);
             if (!status)
                 return UNFLECK_OK;
             if (!request.is_default || accelerator == CPU)
