@@ -53,4 +53,7 @@ command = executable('unfleck', command_sources,
 
 # Examples and benchmark programs.
 
-# Tests.
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests/unit')
+endif

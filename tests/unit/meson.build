@@ -1,0 +1,31 @@
+# NAME is test_NAME.c. `sources` adds files, and `suite: 'threads'` a run under ThreadSanitizer.
+unit_tests = {
+  'device': {'suite': 'threads'},
+  'pool': {'suite': 'threads'},
+}
+
+support = static_library('support',
+  'support/backends.c',
+  'support/clip.c',
+  'support/denoise.c',
+  dependencies: [cmocka, unfleck_private_dep],
+  build_by_default: false,
+)
+
+test_environment = {
+  'POCL_CACHE_DIR': meson.project_build_root() / 'cache/pocl',
+  'XDG_CACHE_HOME': meson.project_build_root() / 'cache',
+}
+
+test_programs = []
+foreach name, extra : unit_tests
+  program = executable('test_' + name, 'test_' + name + '.c', extra.get('sources', []),
+    c_args: library_args,
+    dependencies: [cmocka, unfleck_private_dep, extra.get('dependencies', [])],
+    link_with: support,
+    build_by_default: false,
+  )
+  test(name, program, env: test_environment, suite: extra.get('suite', []), timeout: 600)
+  test_programs += program
+endforeach
+alias_target('unit-tests', test_programs)
