@@ -51,7 +51,7 @@ typedef struct UfDeviceOps {
     void (*download)(UfDevice *device, UfQueue queue, const UfCopy *copy);
     // Offset and size are multiples of 4.
     void (*zero)(UfDevice *device, UfQueue queue, UfBuffer *buffer, uint64_t offset, uint64_t size);
-    // `args` is copied before the call returns. A buffer that the kernel will not touch may be NULL.
+    // `args` is copied before the call returns. A buffer that the kernel leaves alone may be NULL.
     void (*launch)(UfDevice *device, UfQueue queue, UfKernel kernel, const void *args,
                    UfBuffer *const *buffers);
 
