@@ -31,15 +31,18 @@ UNFLECK_API void unfleck_grain_close(UnfleckGrain **grain);
 
 /**
  * Gives the next frame, before and after cleaning; `cleaned->scene_start` begins a new entry. With
- * UnfleckOptions.export_source, `source` is the pulled picture's own. Neither is kept, and the
- * time taken does not depend on their size. Fails only with UNFLECK_ERR_MEMORY.
+ * UnfleckOptions.export_source, `source` is the pulled picture's own. Neither is kept, and the cost
+ * does not depend on their size.
+ *
+ * `time` is when the encoder will see the frame, in frame periods: 0, 1, 2 and so on, unless the
+ * rate varies. Fails only with UNFLECK_ERR_MEMORY.
  */
 UNFLECK_API int unfleck_grain_add(UnfleckGrain *grain, const UnfleckPicture *source,
-                                  const UnfleckPicture *cleaned);
+                                  const UnfleckPicture *cleaned, int64_t time);
 
 /**
- * Returns the `filmgrn1` table of the frames given so far, the first of them at time 0. The text
- * is valid until the next call on `grain`. Save it in binary mode: encoders need its LF endings.
+ * Returns the `filmgrn1` table of the frames given so far. The text is valid until the next call
+ * on `grain`. Save it in binary mode: encoders need its LF endings.
  */
 UNFLECK_API const char *unfleck_grain_table(UnfleckGrain *grain, UnfleckGrainForm form);
 

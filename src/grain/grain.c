@@ -6,9 +6,12 @@
 #include "error.h"
 #include "grain/table.h"
 
+#define MAX_SECONDS INT64_C(1000000000)
+
 struct UnfleckGrain {
     UnfleckFormat source, cleaned;
     int64_t rate_num, rate_den;
+    int64_t scene_time, end_time; // In frame periods.
     UfGrainStatistics scene, earlier_scenes;
     // The magic and the earlier scenes' entries, with room for one more entry.
     char *text;
@@ -56,7 +59,7 @@ int unfleck_grain_open(UnfleckGrain **grain, const UnfleckFormat *source,
     if (status)
         return status;
     if (rate_num <= 0 || rate_den <= 0 || rate_num > INT32_MAX || rate_den > INT32_MAX ||
-        rate_num / rate_den >= UF_GRAIN_TICKS || rate_den / rate_num > 86400)
+        rate_num / rate_den >= UF_GRAIN_TICKS)
         return uf_fail(error, UNFLECK_ERR_ARGUMENT,
                        "an AV1 grain table needs a constant frame rate, not %lld/%lld",
                        (long long)rate_num, (long long)rate_den);
@@ -89,29 +92,27 @@ void unfleck_grain_close(UnfleckGrain **grain) {
 }
 
 // Rounded down, as libaom rounds a frame's time.
-static int64_t ticks(const UnfleckGrain *grain, int64_t frame) {
-    const int64_t scaled = UF_GRAIN_TICKS * grain->rate_den;
-    return frame * (scaled / grain->rate_num) +
-           frame * (scaled % grain->rate_num) / grain->rate_num;
+static int64_t ticks(const UnfleckGrain *grain, int64_t time) {
+    const int64_t scaled = time * grain->rate_den, rate = grain->rate_num;
+    return scaled / rate * UF_GRAIN_TICKS + scaled % rate * UF_GRAIN_TICKS / rate;
 }
 
 static size_t write_entry(const UnfleckGrain *grain, const UfGrainStatistics *statistics,
-                          int64_t first_frame, char *text) {
+                          int64_t start_time, char *text) {
     *text = '\0';
     if (!statistics->frames)
         return 0;
     UfGrainParams params;
     uf_grain_fit(statistics, &grain->source, &params);
-    return uf_grain_format_entry(&params, ticks(grain, first_frame),
-                                 ticks(grain, first_frame + statistics->frames), text);
+    return uf_grain_format_entry(&params, ticks(grain, start_time), ticks(grain, grain->end_time),
+                                 text);
 }
 
 static size_t write_scene(UnfleckGrain *grain) {
-    return write_entry(grain, &grain->scene, grain->earlier_scenes.frames,
-                       grain->text + grain->length);
+    return write_entry(grain, &grain->scene, grain->scene_time, grain->text + grain->length);
 }
 
-static int end_scene(UnfleckGrain *grain) {
+static int end_scene(UnfleckGrain *grain, int64_t time) {
     const size_t needed = grain->length + (size_t)2 * UF_GRAIN_ENTRY_SIZE;
     if (needed > grain->capacity) {
         char *const text = realloc(grain->text, 2 * needed);
@@ -120,18 +121,26 @@ static int end_scene(UnfleckGrain *grain) {
         grain->text = text;
         grain->capacity = 2 * needed;
     }
+    grain->end_time = time;
     grain->length += write_scene(grain);
+    grain->scene_time = time;
     uf_grain_pool(&grain->earlier_scenes, &grain->scene);
     grain->scene = (UfGrainStatistics){0};
     return 0;
 }
 
 int unfleck_grain_add(UnfleckGrain *grain, const UnfleckPicture *source,
-                      const UnfleckPicture *cleaned) {
-    const int status = cleaned->scene_start ? end_scene(grain) : 0;
-    if (!status)
-        uf_grain_sample(&grain->scene, &grain->source, source, &grain->cleaned, cleaned);
-    return status;
+                      const UnfleckPicture *cleaned, int64_t time) {
+    // Entries stay in order and ticks() cannot overflow, whatever a file's timestamps do.
+    const int64_t latest = MAX_SECONDS * grain->rate_num / grain->rate_den;
+    time = time < latest ? time : latest;
+    const bool cut = cleaned->scene_start && grain->scene.frames && time > grain->scene_time;
+    if (cut && end_scene(grain, time))
+        return UNFLECK_ERR_MEMORY;
+    if (time >= grain->end_time || !grain->scene.frames)
+        grain->end_time = (time > 0 ? time : 0) + 1;
+    uf_grain_sample(&grain->scene, &grain->source, source, &grain->cleaned, cleaned);
+    return 0;
 }
 
 const char *unfleck_grain_table(UnfleckGrain *grain, UnfleckGrainForm form) {

@@ -241,18 +241,18 @@ typedef struct Shrunk {
 
 static void sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Shrunk *shrunk) {
     const int shift_x = frame->shift_x, shift_y = frame->shift_y;
-    Measure measures[4], *measure = measures, *flattest = measures;
-    for (int row = 0; row < 1 << shift_y; row++)
-        for (int column = 0; column < 1 << shift_x; column++, measure++) {
-            measure_block(plane, &frame->pairs[0], (tile.x << shift_x) + column * SIDE,
-                          (tile.y << shift_y) + row * SIDE, measure);
-            add_strength(plane, measure, measure->cleaned);
-            shrink(measure->cleaned, shift_x, shift_y, column, row, shrunk->cleaned);
-            shrink(measure->signal, shift_x, shift_y, column, row, shrunk->signal);
-            if (measure->weight > flattest->weight)
-                flattest = measure;
-        }
-    add_shape(plane, flattest, NULL);
+    Measure flattest = {0}, measure;
+    for (int i = 0; i < 1 << (shift_x + shift_y); i++) {
+        const int column = i & shift_x, row = i >> shift_x;
+        measure_block(plane, &frame->pairs[0], (tile.x << shift_x) + column * SIDE,
+                      (tile.y << shift_y) + row * SIDE, &measure);
+        add_strength(plane, &measure, measure.cleaned);
+        shrink(measure.cleaned, shift_x, shift_y, column, row, shrunk->cleaned);
+        shrink(measure.signal, shift_x, shift_y, column, row, shrunk->signal);
+        if (measure.weight > flattest.weight)
+            flattest = measure;
+    }
+    add_shape(plane, &flattest, NULL);
 }
 
 static void sample_tile(UfGrainStatistics *scene, const Frame *frame, Tile tile) {

@@ -1,6 +1,7 @@
 # NAME is test_NAME.c. `sources` adds files, and `suite: 'threads'` a run under ThreadSanitizer.
 unit_tests = {
   'device': {'suite': 'threads'},
+  'grain': {},
   'pool': {'suite': 'threads'},
 }
 
