@@ -248,7 +248,7 @@ static int read_flags(Settings *settings, char **words, UnfleckError *error) {
 }
 
 int settings_parse(Settings *settings, int count, char **arguments, UnfleckError *error) {
-    *settings = (Settings){.input.stream = -1, .end = -1};
+    *settings = (Settings){.input.stream = -1, .end = -1, .zoom = 1, .gain = 4};
     char **words = arguments + (count > 0);
     if (choose_command(settings, words, error))
         return FAILED;

@@ -1,9 +1,10 @@
 // The nl4d and nlmeans commands.
+#include "grain_export.h"
 #include "job.h"
 #include "message.h"
 #include "progress.h"
 
-static int clean(Job *job, UnfleckError *error) {
+static int clean(Job *job, GrainExport *table, UnfleckError *error) {
     const Settings *settings = job->settings;
     Pipeline *pipeline = &job->pipeline;
     Output output;
@@ -13,6 +14,7 @@ static int clean(Job *job, UnfleckError *error) {
     progress_start(&progress, pipeline, settings->progress, settings->quiet);
     pipeline->sinks[0] = &output.sink;
     pipeline->sinks[1] = &progress.sink;
+    pipeline->sinks[2] = table->grain ? &table->sink : NULL;
     if (!status)
         status = pipeline_run(pipeline, error);
     // The same Ctrl-C may have ended the program that feeds us, which looks like a whole clip.
@@ -26,10 +28,13 @@ static int clean(Job *job, UnfleckError *error) {
 
 int run_denoise(const Settings *settings, UnfleckError *error) {
     Job job;
+    GrainExport table = {0};
     const bool container = output_kind(settings->output.path) == OUTPUT_CONTAINER;
     const bool failed = job_open(&job, settings, container, error) ||
                         output_check(&settings->output, &job.input, error) ||
-                        job_start(&job, error) || clean(&job, error);
+                        grain_export_open(&table, &job, error) || job_start(&job, error) ||
+                        clean(&job, &table, error);
+    const int status = grain_export_close(&table, failed ? FAILED : 0, error);
     job_close(&job);
-    return failed ? FAILED : 0;
+    return status;
 }

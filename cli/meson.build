@@ -13,7 +13,11 @@ command_sources = y4m_input_sources + files(
   'arguments.c',
   'denoise.c',
   'devices.c',
+  'grain_export.c',
   'input.c',
+  'inspect/analyze.c',
+  'inspect/report.c',
+  'inspect/survey.c',
   'job.c',
   'main.c',
   'output.c',
@@ -39,6 +43,21 @@ cjson = dependency('libcjson', required: get_option('json'))
 if cjson.found()
   command_dependencies += cjson
   command_arguments += '-DHAVE_CJSON'
+endif
+
+cairo = dependency('cairo', required: get_option('drawing'), include_type: 'system')
+zimg = dependency('zimg', required: get_option('drawing'))
+if cairo.found() and zimg.found()
+  command_dependencies += [cairo, zimg]
+  command_sources += files(
+    'inspect/canvas.c',
+    'inspect/colour.c',
+    'inspect/compare.c',
+    'inspect/plot.c',
+    'inspect/sheet.c',
+  )
+else
+  command_sources += files('inspect/absent.c')
 endif
 
 if windows

@@ -2,13 +2,18 @@
 
 #include <string.h>
 
-#define DENOISER (FLAGS_GENERAL | FLAGS_LIBRARY | FLAGS_INPUT | FLAGS_RANGE | FLAGS_FILE)
+#define READER (FLAGS_GENERAL | FLAGS_LIBRARY | FLAGS_INPUT)
+#define DENOISER (READER | FLAGS_RANGE | FLAGS_FILE)
 
 const Command commands[] = {
     {"nl4d", "-i FILE [-o FILE] [FLAGS]", "Clean a video. The best choice for most footage.",
      DENOISER | FLAGS_DENOISE, UNFLECK_NL4D, run_denoise},
     {"nlmeans", "-i FILE [-o FILE] [FLAGS]", "Clean a video with non-local means.",
      DENOISER | FLAGS_DENOISE, UNFLECK_NLMEANS, run_denoise},
+    {"analyze", "-i FILE [--json] [--plot PNG]", "Report the scenes and the noise in each.",
+     READER | FLAGS_RANGE | FLAGS_ANALYZE, UNFLECK_NL4D, run_analyze},
+    {"compare", "-i FILE --frame N -o PNG", "Draw a frame before and after, and the difference.",
+     READER | FLAGS_FILE | FLAGS_ALGORITHM | FLAGS_COMPARE, UNFLECK_NL4D, run_compare},
     {"list-devices", "[-A LIST]", "List the GPUs and the CPU, best first.", FLAGS_GENERAL,
      UNFLECK_NL4D, run_list_devices},
     {"manual", "man|markdown|bash|zsh|fish", "Print the manual, or completions for a shell.",
@@ -33,7 +38,7 @@ static const Flag flags[] = {
     {FLAG("output", TEXT, output.path, FILE), 'o', "FILE", EVERYDAY,
      HELP("Where the result goes; the extension picks the format. Video goes to stdout as y4m by "
           "default.")},
-    {FLAG("overwrite", SWITCH, output.overwrite, FILE), 'y', EVERYDAY,
+    {FLAG("overwrite", SWITCH, output.overwrite, FILE | FLAGS_ANALYZE), 'y', EVERYDAY,
      HELP("Replace an existing file.")},
     {FLAG("codec", TEXT, output.codec, DENOISE), 0, "NAME", EVERYDAY,
      HELP("The FFmpeg encoder for a container, such as libx264. The default is lossless.")},
@@ -45,6 +50,27 @@ static const Flag flags[] = {
      HELP("The last frame to process, inclusive.")},
     {FLAG("algorithm", TEXT, algorithm, ALGORITHM), 0, "NAME", EVERYDAY,
      HELP("nl4d (the default) or nlmeans. The flags of that command apply too.")},
+    {FLAG("export-av1-fgs", TEXT, grain_table, DENOISE), 0, "FILE", EVERYDAY,
+     .about.alias = "unstable-export-av1-fgs",
+     HELP("Also write an AV1 film grain table for what was removed, with an entry per scene.")},
+    {FLAG("av1-fgs-single", SWITCH, single_grain, DENOISE),
+     HELP("Give the table one entry for all frames. SvtAv1EncApp reads only the first.")},
+    {FLAG("json", SWITCH, json, ANALYZE), EVERYDAY, HELP("Print JSON instead of a table.")},
+    {FLAG("plot", TEXT, plot, ANALYZE), 0, "FILE", EVERYDAY,
+     HELP("Also draw the noise over time, by frequency and by brightness, as a PNG.")},
+    {FLAG("frame", INT, frame, COMPARE), 0, "N", EVERYDAY,
+     HELP("The frame to draw, counting from 0 (the default).")},
+    {FLAG("crop", TEXT, crop, COMPARE), 0, "WxH+X+Y", EVERYDAY,
+     HELP("Draw only this part of the upright picture. WxH alone takes the middle.")},
+    {FLAG("zoom", INT, zoom, COMPARE), 0, "N", EVERYDAY,
+     HELP("Draw each pixel N times as wide and high, from 1 (the default) to 16.")},
+    {FLAG("strengths", TEXT, strengths, COMPARE), 0, "LIST", EVERYDAY,
+     HELP("Draw a result for each value, as in 0.7,1,1.4, of --lambda-ht-scale for nl4d or "
+          "--strength for nlmeans.")},
+    {FLAG("gain", FLOAT, gain, COMPARE), 0, "X", EVERYDAY,
+     HELP("How many times the difference is amplified. The default is 4.")},
+    {FLAG("motion", SWITCH, motion, COMPARE), EVERYDAY,
+     HELP("Add a panel with the motion vectors, coloured by their confidence.")},
     {FLAG("scenes", TEXT, scenes, INPUT), 0, "FILE",
      HELP("auto finds the cuts (the default), and off makes none. Or give the first frame of each "
           "scene, as in 120,348, in a text file or in Av1an's scenes JSON.")},

@@ -23,6 +23,8 @@ typedef enum FlagGroup {
     FLAGS_DENOISE = 1 << 5,
     FLAGS_ALGORITHM = 1 << 6, // For a command that runs either.
     FLAGS_OPERAND = 1 << 7,   // One word that is no flag.
+    FLAGS_ANALYZE = 1 << 8,
+    FLAGS_COMPARE = 1 << 9,
 } FlagGroup;
 
 struct Settings {
@@ -34,6 +36,10 @@ struct Settings {
     const char *scenes;
     int64_t start, end;
     bool progress, quiet, help, version;
+    const char *grain_table, *plot, *crop, *strengths;
+    bool single_grain, json, motion;
+    int64_t frame, zoom;
+    double gain;
 };
 
 // A flag of the command's own, or an option of the library's.
@@ -56,6 +62,8 @@ bool flag_at(unsigned groups, UnfleckAlgorithm algorithm, int index, Flag *flag)
 int settings_parse(Settings *settings, int count, char **arguments, UnfleckError *error);
 
 int run_denoise(const Settings *settings, UnfleckError *error);
+int run_analyze(const Settings *settings, UnfleckError *error);
+int run_compare(const Settings *settings, UnfleckError *error);
 int run_list_devices(const Settings *settings, UnfleckError *error);
 int run_manual(const Settings *settings, UnfleckError *error);
 
