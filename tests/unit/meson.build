@@ -5,6 +5,27 @@ unit_tests = {
   'pool': {'suite': 'threads'},
 }
 
+# These run on pretend drivers, which GNU-style linkers can put in the place of the real ones.
+wraps = []
+foreach name : ['calloc', 'dlopen', 'dlsym', 'free', 'malloc', 'pthread_create', 'realloc']
+  wraps += '-Wl,--wrap=' + name
+endforeach
+if have_opencl and host_machine.system() == 'linux'
+  fakes = declare_dependency(
+    link_whole: static_library('fakes',
+      'fake/faults.c', 'fake/gpu.c', 'fake/opencl.c', have_cuda ? 'fake/cuda.c' : [],
+      c_args: library_args,
+      dependencies: [cmocka, unfleck_private_dep],
+      include_directories: gpu_includes,
+      build_by_default: false,
+    ),
+    link_args: wraps,
+  )
+  foreach name : ['kernel_cache', 'selection']
+    unit_tests += {name: {'dependencies': fakes}}
+  endforeach
+endif
+
 support = static_library('support',
   'support/backends.c',
   'support/clip.c',
