@@ -10,7 +10,8 @@ static int clean(Job *job, GrainExport *table, UnfleckError *error) {
     Output output;
     Progress progress;
     int status = output_open(&output, &settings->output, &job->input,
-                             &unfleck_info(pipeline->context)->output, settings->start, error);
+                             &unfleck_info(pipeline->context)->output, settings->start,
+                             settings->end, error);
     progress_start(&progress, pipeline, settings->progress, settings->quiet);
     pipeline->sinks[0] = &output.sink;
     pipeline->sinks[1] = &progress.sink;

@@ -37,7 +37,34 @@ command_includes = include_directories('.')
 command_dependencies = [unfleck_dep, threads, libm]
 command_arguments = []
 
-command_sources += files('av/absent.c')
+ffmpeg = [
+  dependency('libavformat', version: '>= 59.27', required: get_option('ffmpeg')),
+  dependency('libavcodec', required: get_option('ffmpeg')),
+  dependency('libavutil', required: get_option('ffmpeg')),
+  dependency('libswscale', required: get_option('ffmpeg')),
+]
+if ffmpeg[0].found() and ffmpeg[1].found() and ffmpeg[2].found() and ffmpeg[3].found()
+  command_dependencies += ffmpeg
+  command_sources += files(
+    'av/container.c',
+    'av/converter.c',
+    'av/demuxer.c',
+    'av/describe.c',
+    'av/encoder.c',
+    'av/log.c',
+    'av/pictures.c',
+    'av/pixels.c',
+    'av/reader.c',
+    'av/recoder.c',
+    'av/rgb_y4m.c',
+    'av/skim.c',
+    'av/tags.c',
+    'av/tracks.c',
+    'av/writers.c',
+  )
+else
+  command_sources += files('av/absent.c')
+endif
 
 cjson = dependency('libcjson', required: get_option('json'))
 if cjson.found()

@@ -74,16 +74,17 @@ static bool prepare_reshaping(Output *output) {
 }
 
 static int open_writer(Output *output, UnfleckError *error) {
+    if (output->kind != OUTPUT_CONTAINER)
+        av_name_losses(output);
     if (output->kind != OUTPUT_Y4M)
         return av_writer_open(output, error);
-    av_name_y4m_losses(output->input);
     if (output->clip.format.family == UNFLECK_RGB)
         return av_rgb_y4m_writer_open(output, error);
     return y4m_writer_open(&output->writer, &output->clip, &output->target.file, error);
 }
 
 int output_open(Output *output, const OutputSettings *settings, Input *input,
-                const UnfleckFormat *format, int64_t start, UnfleckError *error) {
+                const UnfleckFormat *format, int64_t start, int64_t end, UnfleckError *error) {
     *output = (Output){
         .sink.write = write_frame,
         .settings = *settings,
@@ -92,6 +93,7 @@ int output_open(Output *output, const OutputSettings *settings, Input *input,
         .input = input,
         .target.file.fd = -1,
         .start = start,
+        .end = end,
         .given = input->clip,
     };
     output->given.format = *format;

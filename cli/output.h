@@ -36,9 +36,9 @@ typedef struct Output {
     Input *input;
     Target target;
     Writer *writer;
-    int64_t start; // The first frame's number.
-    Clip given;    // As frames arrive, but for their alpha plane, which has the input's depth.
-    Clip clip;     // As the writer gets them.
+    int64_t start, end; // As in Pipeline.
+    Clip given;         // As frames arrive, but for their alpha plane, which has the input's depth.
+    Clip clip;          // As the writer gets them.
     Turn turn;
     UnfleckPicture turned;
     void *alpha, *turned_alpha;
@@ -51,7 +51,7 @@ int output_check(const OutputSettings *settings, const Input *input, UnfleckErro
 
 // Names on stderr whatever the format cannot hold. Call output_close() even if it fails.
 int output_open(Output *output, const OutputSettings *settings, Input *input,
-                const UnfleckFormat *format, int64_t start, UnfleckError *error);
+                const UnfleckFormat *format, int64_t start, int64_t end, UnfleckError *error);
 
 // Gives the file its name if the run's `status` is 0. Otherwise keeps the finished frames, and
 // adds to `error` where they are and how to resume. Gives the final status.

@@ -35,6 +35,6 @@ int av_rgb_y4m_writer_open(Output *output, UnfleckError *error) {
     return av_writer_open(output, error);
 }
 
-void av_name_y4m_losses(const Input *input) {
-    (void)input;
+void av_name_losses(const Output *output) {
+    (void)output;
 }

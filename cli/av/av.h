@@ -18,7 +18,7 @@ bool av_output_stores_turn(const char *path);
 int av_writer_open(Output *output, UnfleckError *error);
 int av_rgb_y4m_writer_open(Output *output, UnfleckError *error);
 
-// Says what the input has and y4m cannot hold.
-void av_name_y4m_losses(const Input *input);
+// Says what the input has beside its pictures, for an output that holds nothing else.
+void av_name_losses(const Output *output);
 
 #endif

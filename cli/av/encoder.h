@@ -1,0 +1,31 @@
+// One of FFmpeg's video encoders, set up for an output's clip and tags.
+#ifndef CLI_AV_ENCODER_H
+#define CLI_AV_ENCODER_H
+
+#include "av/converter.h"
+#include "output.h"
+
+typedef struct Encoder {
+    const Output *output;
+    AVCodecContext *context;
+    Converter converter;
+    AVRational input_base; // Of the frames' timestamps.
+    int64_t last_pts;
+} Encoder;
+
+// `defaults` may be NULL, and --codec-options overrides them. `muxer` is NULL for pictures. Call
+// encoder_close() even if it fails.
+int encoder_open(Encoder *encoder, const Output *output, const AVCodec *codec, const char *defaults,
+                 const AVOutputFormat *muxer, UnfleckError *error);
+void encoder_close(Encoder *encoder);
+
+// The encoder that --codec names, by its own name or its format's.
+const AVCodec *encoder_find(const char *name, UnfleckError *error);
+
+// Says what the encoder's pixel format loses, if anything.
+void encoder_name_losses(const Encoder *encoder);
+
+// Sends a frame, with `shift` taken from its timestamp. Gives an FFmpeg code.
+int encoder_send(Encoder *encoder, const Frame *frame, int64_t shift);
+
+#endif

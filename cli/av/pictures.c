@@ -1,0 +1,127 @@
+// Writes each frame as a picture file. An image encoder's packet is the whole file.
+#include "av/writers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libavutil/avstring.h>
+
+#include "av/encoder.h"
+#include "av/log.h"
+
+enum { PATH_SIZE = 4096 };
+
+typedef struct Pictures {
+    Writer writer;
+    Output *output;
+    const AVCodec *codec;
+    Encoder encoder;
+} Pictures;
+
+static int fail_several(UnfleckError *error) {
+    return fail(error, "a picture holds one frame, and there are more; pick one with --start and "
+                       "--end, or number the files as in %%04d.png");
+}
+
+static int open_encoder(Pictures *pictures, UnfleckError *error) {
+    const bool webp = pictures->codec->id == AV_CODEC_ID_WEBP;
+    encoder_close(&pictures->encoder);
+    return encoder_open(&pictures->encoder, pictures->output, pictures->codec,
+                        webp ? "lossless=1" : NULL, NULL, error);
+}
+
+// A sequence keeps the numbers of the input's files.
+static int name_picture(const Output *output, int64_t frame, char *path, UnfleckError *error) {
+    const int64_t number = output->input->first_picture + frame;
+    if (number > INT_MAX ||
+        av_get_frame_filename(path, PATH_SIZE, output->settings.path, (int)number) < 0)
+        return fail(error, "the name is too long");
+    return 0;
+}
+
+// Any of an input sequence's files may be in the way, not only its first.
+static int check_not_input(const Output *output, int64_t frame, const char *path,
+                           UnfleckError *error) {
+    const Input *input = output->input;
+    char source[PATH_SIZE];
+    File file;
+    if (!input->sequence ||
+        av_get_frame_filename(source, PATH_SIZE, input->settings.path,
+                              (int)(input->first_picture + frame)) < 0 ||
+        !file_open(&file, source, O_RDONLY))
+        return 0;
+    const bool same = path_is_file(path, &file);
+    file_close(&file);
+    return same ? fail(error, "%s is the input; write to another file", path) : 0;
+}
+
+static int save(Output *output, int64_t frame, const AVPacket *packet, UnfleckError *error) {
+    char path[PATH_SIZE];
+    if (output->kind == OUTPUT_PICTURE)
+        return file_write(&output->target.file, packet->data, (size_t)packet->size)
+                   ? 0
+                   : fail(error, "%s", strerror(errno));
+    if (name_picture(output, frame, path, error) || check_not_input(output, frame, path, error))
+        return FAILED;
+    return target_save(path, output->settings.overwrite, output->input, packet->data,
+                       (size_t)packet->size, error);
+}
+
+static int write_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
+    Pictures *pictures = (Pictures *)writer;
+    if (writer->frames && pictures->output->kind == OUTPUT_PICTURE)
+        return fail_several(error);
+    // Each picture gets a new encoder, since one that has been drained takes no more.
+    if (writer->frames && open_encoder(pictures, error))
+        return FAILED;
+    AVPacket *packet = av_packet_alloc();
+    int code = packet ? encoder_send(&pictures->encoder, frame, 0) : AVERROR(ENOMEM);
+    if (code >= 0)
+        code = avcodec_send_frame(pictures->encoder.context, NULL);
+    if (code >= 0)
+        code = avcodec_receive_packet(pictures->encoder.context, packet);
+    const int status =
+        code < 0 ? fail_av(error, code) : save(pictures->output, frame->number, packet, error);
+    av_packet_free(&packet);
+    writer->frames += !status;
+    return status;
+}
+
+static int finish(Writer *writer, UnfleckError *error) {
+    return writer->frames ? 0 : fail(error, "the input has no frames");
+}
+
+static void free_writer(Writer *writer) {
+    encoder_close(&((Pictures *)writer)->encoder);
+    free(writer);
+}
+
+static const AVCodec *find_codec(const Output *output, const AVOutputFormat *format,
+                                 UnfleckError *error) {
+    const char *extension = path_extension(output->settings.path);
+    if (output->settings.codec)
+        return encoder_find(output->settings.codec, error);
+    const AVCodec *codec = av_strcasecmp(extension, ".webp")
+                               ? avcodec_find_encoder(av_guess_codec(format, NULL, extension, NULL,
+                                                                     AVMEDIA_TYPE_VIDEO))
+                               : avcodec_find_encoder_by_name("libwebp");
+    if (!codec)
+        set_error(error, "FFmpeg has no encoder for %s", extension);
+    return codec;
+}
+
+int picture_writer_open(Output *output, const AVOutputFormat *format, UnfleckError *error) {
+    Pictures *pictures = malloc(sizeof(*pictures));
+    if (!pictures)
+        return out_of_memory(error);
+    *pictures =
+        (Pictures){{write_frame, finish, free_writer}, output, find_codec(output, format, error)};
+    output->writer = &pictures->writer;
+    if (!pictures->codec || open_encoder(pictures, error))
+        return FAILED;
+    encoder_name_losses(&pictures->encoder);
+    return 0;
+}
