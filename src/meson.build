@@ -10,6 +10,8 @@ library_sources = files(
   'grain/statistics.c',
   'grain/table.c',
   'grain/taps.c',
+  'nlmeans/nlmeans.c',
+  'nlmeans/weights.c',
   'options/resolve.c',
   'options/set.c',
   'options/table.c',
@@ -19,13 +21,21 @@ library_sources = files(
 
 # Compiled once per instruction set.
 cpu_sources = files(
+  'cpu/bilateral.c',
   'cpu/convert.c',
+  'cpu/nlmeans.c',
+  'cpu/nlmeans_survey.c',
   'cpu/table.c',
+  'cpu/warp.c',
 )
 
 # gpu/kernels/MODULE.cl, each built for CUDA and for OpenCL.
 gpu_modules = [
+  'bilateral',
   'convert',
+  'nlmeans',
+  'nlmeans_survey',
+  'warp',
 ]
 
 library_args = ['-DUF_VERSION="@0@"'.format(meson.project_version())]

@@ -39,6 +39,66 @@ UF_INLINE f32x8 min_lanes(f32x8 a, f32x8 b) {
 #endif
 }
 
+// A whole register, for kernels that work at any width.
+#if defined(__AVX512F__)
+#define WIDE_LANES 16
+#elif defined(__AVX2__)
+#define WIDE_LANES 8
+#else
+#define WIDE_LANES 4
+#endif
+typedef float f32xw __attribute__((vector_size(4 * WIDE_LANES), may_alias));
+typedef int32_t i32xw __attribute__((vector_size(4 * WIDE_LANES)));
+typedef uint32_t u32xw __attribute__((vector_size(4 * WIDE_LANES)));
+
+UF_INLINE f32xw select_wide(i32xw mask, f32xw set, f32xw clear) {
+    return (f32xw)((mask & (i32xw)set) | (~mask & (i32xw)clear));
+}
+
+UF_INLINE f32xw max_wide(f32xw a, f32xw b) {
+#if defined(__AVX512F__)
+    return _mm512_max_ps(a, b);
+#elif defined(__AVX2__)
+    return _mm256_max_ps(a, b);
+#elif defined(__SSE2__)
+    return _mm_max_ps(a, b);
+#else
+    return select_wide(a > b, a, b);
+#endif
+}
+
+UF_INLINE f32xw min_wide(f32xw a, f32xw b) {
+#if defined(__AVX512F__)
+    return _mm512_min_ps(a, b);
+#elif defined(__AVX2__)
+    return _mm256_min_ps(a, b);
+#elif defined(__SSE2__)
+    return _mm_min_ps(a, b);
+#else
+    return select_wide(a < b, a, b);
+#endif
+}
+
+#define ROUNDER 0x1.8p23f // Adding it leaves the nearest integer in a float's lowest bits.
+
+// What is left of a small number beside the nearest integer.
+UF_INLINE f32xw remainder_wide(f32xw values) {
+#ifdef __AVX512DQ__
+    return _mm512_reduce_ps(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
+    return values - (values + ROUNDER - ROUNDER);
+#endif
+}
+
+// `values` times 2 to the integer nearest to `exponents`. The result must be a normal number.
+UF_INLINE f32xw scale_wide(f32xw values, f32xw exponents) {
+#ifdef __AVX512DQ__
+    return _mm512_scalef_ps(values, exponents - remainder_wide(exponents));
+#else
+    return (f32xw)((u32xw)values + ((u32xw)(exponents + ROUNDER) << 23));
+#endif
+}
+
 UF_INLINE i32x8 widen_bytes(const uint8_t *source) {
 #ifdef __AVX2__
     return (i32x8)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)source));

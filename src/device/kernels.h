@@ -4,10 +4,21 @@
 #ifndef UF_DEVICE_KERNELS_H
 #define UF_DEVICE_KERNELS_H
 
+#include "math/bilateral.h"
 #include "math/convert.h"
+#include "math/nlmeans_survey.h"
+#include "math/warp.h"
 
 // X(name, arguments, buffer count, GPU module, threads per work-group)
-#define UF_KERNELS(X) X(convert, UfConvertArgs, 2, convert, UF_CONVERT_THREADS)
+#define UF_KERNELS(X)                                                                              \
+    X(bilateral, UfBilateralArgs, 2, bilateral, UF_BILATERAL_THREADS)                              \
+    X(chain, UfChainArgs, 2, warp, UF_CHAIN_THREADS)                                               \
+    X(warp, UfWarpArgs, 3, warp, UF_WARP_THREADS)                                                  \
+    X(nlmeans_survey, UfNlmeansSurveyArgs, 3, nlmeans_survey, UF_SURVEY_THREADS)                   \
+    X(nlmeans1, UfNlmeansArgs, 5, nlmeans, UF_NLMEANS_THREADS(1))                                  \
+    X(nlmeans2, UfNlmeansArgs, 5, nlmeans, UF_NLMEANS_THREADS(2))                                  \
+    X(nlmeans3, UfNlmeansArgs, 5, nlmeans, UF_NLMEANS_THREADS(3))                                  \
+    X(convert, UfConvertArgs, 2, convert, UF_CONVERT_THREADS)
 
 #define UF_MAX_KERNEL_BUFFERS 6
 

@@ -15,6 +15,7 @@ typedef long int64_t;
 #define GLOBAL __global
 #define fminf fmin
 #define fmaxf fmax
+#define exp2f exp2
 #define fabsf fabs
 #define floorf floor
 #define sqrtf sqrt

@@ -2,6 +2,7 @@
 unit_tests = {
   'device': {'suite': 'threads'},
   'grain': {},
+  'nlmeans_kernels': {'sources': ['nlmeans/rig.c', 'nlmeans/statement.c']},
   'pool': {'suite': 'threads'},
 }
 
