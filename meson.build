@@ -46,7 +46,6 @@ command = executable('unfleck', command_sources,
   include_directories: command_includes,
   dependencies: command_dependencies,
   c_args: command_arguments,
-  build_by_default: false,
 )
 
 # The VapourSynth plugin.

@@ -144,4 +144,52 @@ UF_INLINE void narrow_to_bytes(uint8_t *target, i32x8 values) {
 #endif
 }
 
+UF_INLINE i32x8 round_lanes(f32x8 values) {
+#ifdef __AVX2__
+    return (i32x8)_mm256_cvtps_epi32(values);
+#else
+    // Adding 1.5 * 2^23 would round too, but only below 2^22.
+    const i32x8 half = ((i32x8)values & INT32_MIN) | 0x3f000000;
+    return __builtin_convertvector(values + (f32x8)half, i32x8);
+#endif
+}
+
+// Lane i of taps[j] is lane uf_pool_tap(i, j) of `row`.
+UF_INLINE void pooling_taps(f32x8 row, f32x8 taps[4]) {
+    taps[0] = row;
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    const __m256i high = (__m256i)_mm256_permute2f128_ps(row, row, 0x11);
+    taps[1] = (f32x8)_mm256_alignr_epi8(high, (__m256i)row, 4);
+    taps[2] = (f32x8)_mm256_alignr_epi8(high, (__m256i)row, 8);
+    taps[3] = (f32x8)_mm256_alignr_epi8(high, (__m256i)row, 12);
+#else
+    taps[1] = __builtin_shufflevector(row, row, 1, 2, 3, 4, 5, 6, 7, 4);
+    taps[2] = __builtin_shufflevector(row, row, 2, 3, 4, 5, 6, 7, 4, 5);
+    taps[3] = __builtin_shufflevector(row, row, 3, 4, 5, 6, 7, 4, 5, 6);
+#endif
+}
+
+UF_INLINE int square_sad(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,
+                         int size) {
+#ifdef __SSE2__
+    if (size == 16 || size == 8) {
+        __m128i sums = _mm_setzero_si128();
+        UNROLL
+        for (int y = 0; y < size; y++) {
+            const __m128i *p = (const __m128i *)(a + y * a_stride);
+            const __m128i *q = (const __m128i *)(b + y * b_stride);
+            sums = _mm_add_epi32(sums, size == 16
+                                           ? _mm_sad_epu8(_mm_loadu_si128(p), _mm_loadu_si128(q))
+                                           : _mm_sad_epu8(_mm_loadl_epi64(p), _mm_loadl_epi64(q)));
+        }
+        return _mm_cvtsi128_si32(_mm_add_epi32(sums, _mm_unpackhi_epi64(sums, sums)));
+    }
+#endif
+    int sum = 0;
+    for (int y = 0; y < size; y++)
+        for (int x = 0; x < size; x++)
+            sum += __builtin_abs(a[y * a_stride + x] - b[y * b_stride + x]);
+    return sum;
+}
+
 #endif

@@ -84,6 +84,17 @@ static inline UfBuffer *uf_buffer_new(UfDevice *device, uint64_t size) {
     return device->ops->buffer_new(device, size);
 }
 
+static inline void uf_upload(UfDevice *device, UfQueue queue, UfBuffer *buffer, uint64_t offset,
+                             const void *host, size_t size) {
+    device->ops->upload(device, queue,
+                        &(UfCopy){buffer, offset, size, (uint8_t *)host, size, size, 1});
+}
+
+static inline void uf_download(UfDevice *device, UfQueue queue, UfBuffer *buffer, uint64_t offset,
+                               void *host, size_t size) {
+    device->ops->download(device, queue, &(UfCopy){buffer, offset, size, host, size, size, 1});
+}
+
 #define UF_LAUNCH(device, queue, name, args, ...)                                                  \
     (device)->ops->launch(device, queue, UF_KERNEL_##name, args, (UfBuffer *const[]){__VA_ARGS__})
 

@@ -6,11 +6,25 @@
 
 #include "math/bilateral.h"
 #include "math/convert.h"
+#include "math/motion.h"
 #include "math/nlmeans_survey.h"
+#include "math/pyramid.h"
+#include "math/resolve.h"
+#include "math/volume.h"
 #include "math/warp.h"
 
 // X(name, arguments, buffer count, GPU module, threads per work-group)
 #define UF_KERNELS(X)                                                                              \
+    X(luma, UfLevelArgs, 2, analysis, UF_PYRAMID_THREADS)                                          \
+    X(halve, UfLevelArgs, 1, analysis, UF_PYRAMID_THREADS)                                         \
+    X(quarter, UfQuarterArgs, 1, analysis, UF_PYRAMID_THREADS)                                     \
+    X(brightness, UfMotionArgs, 2, analysis, UF_MOTION_THREADS)                                    \
+    X(search, UfMotionArgs, 2, analysis, UF_MOTION_THREADS)                                        \
+    X(regularise, UfMotionArgs, 2, analysis, UF_MOTION_THREADS)                                    \
+    X(track, UfPassArgs, 4, track, UF_TRACK_THREADS)                                               \
+    X(measure, UfPassArgs, 5, measure, UF_VOLUME_THREADS)                                          \
+    X(shrink, UfPassArgs, 5, shrink, UF_VOLUME_THREADS)                                            \
+    X(resolve, UfResolveArgs, 4, resolve, UF_RESOLVE_THREADS)                                      \
     X(bilateral, UfBilateralArgs, 2, bilateral, UF_BILATERAL_THREADS)                              \
     X(chain, UfChainArgs, 2, warp, UF_CHAIN_THREADS)                                               \
     X(warp, UfWarpArgs, 3, warp, UF_WARP_THREADS)                                                  \

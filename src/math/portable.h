@@ -35,8 +35,10 @@ typedef long int64_t;
 #if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
 #define UF_GPU 1
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #else
 #define UNROLL _Pragma("GCC unroll 16")
+#define ROLLED
 #endif
 
 UF_INLINE int uf_min(int a, int b) {

@@ -4,6 +4,8 @@
 
 #include "unfleck/picture.h"
 
+#define UF_NOISE_FLOOR 1e-4f // A smaller variance is rounding in the transforms.
+
 // Variances are in 8-bit codes squared.
 typedef struct UfNoiseModel {
     float variance;                    // Over the whole plane; 0 if it is clean.
@@ -12,5 +14,20 @@ typedef struct UfNoiseModel {
     float spread;      // A block may hold this many times the curve's variance; 1 or more.
     float persistence; // The noise's correlation from one frame to the next.
 } UfNoiseModel;
+
+void uf_noise_white(UfNoiseModel *model, float variance);
+
+// A weighted mean of models. Starts zeroed.
+typedef struct UfNoiseBlend {
+    UfNoiseModel sum;
+    float weight;
+} UfNoiseBlend;
+
+void uf_noise_blend_add(UfNoiseBlend *blend, const UfNoiseModel *model, float weight);
+// Also multiplies the deviation by `scale`.
+void uf_noise_blend_finish(const UfNoiseBlend *blend, float scale, UfNoiseModel *model);
+
+// The model as the API reports it.
+void uf_noise_export(const UfNoiseModel *model, UnfleckNoise *noise);
 
 #endif

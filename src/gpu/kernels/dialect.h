@@ -44,6 +44,10 @@
 #define UF_PTX 1
 #endif
 
+// An element of an array among a kernel's arguments. A variable index would make some compilers
+// copy all the arguments to slow private memory.
+#define PICK_OF_3(array, index) ((index) == 0 ? (array)[0] : (index) == 1 ? (array)[1] : (array)[2])
+
 // The four bytes that start `shift` / 8 bytes into `low`; `shift` is 0, 8, 16 or 24.
 UF_INLINE uint32_t bytes_across(uint32_t low, uint32_t high, int shift) {
 #ifdef UF_PTX

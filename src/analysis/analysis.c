@@ -1,0 +1,181 @@
+#include "analysis/analysis.h"
+
+#include <stdlib.h>
+
+#include "analysis/cut.h"
+#include "quantile.h"
+#include "tuning.h"
+
+enum { COARSE_BLOCK = 8, SMALL_PICTURE = 1024 * 600 };
+
+static void lay_out_pyramid(UfAnalysis *analysis, UfStore *store) {
+    int width = store->planes[0].width, height = store->planes[0].height;
+    uint64_t size = 0;
+    for (bool last = false; !last; width = (width + 1) / 2, height = (height + 1) / 2) {
+        const int stride = uf_div_up(width, 32) * 32 + 2 * UF_BORDER;
+        analysis->levels[analysis->level_count++] =
+            (UfPlane){.offset = size + (uint64_t)UF_BORDER * stride + UF_BORDER,
+                      .width = width,
+                      .height = height,
+                      .stride = stride,
+                      .sample_size = 1,
+                      .scale = 1,
+                      .peak = 255};
+        size += (uint64_t)stride * (height + 2 * UF_BORDER);
+        last = uf_max(width, height) <= UF_THUMBNAIL_SIZE;
+    }
+    size += 64;
+    for (int i = 0; i < analysis->level_count; i++)
+        analysis->levels[i].slot_size = size;
+    store->luma = analysis->levels[0];
+    store->pyramids = uf_buffer_new(store->device, size * store->slot_count);
+}
+
+static UfField field_over(UfPlane level, int block_size, int step, int *slot_size) {
+    const UfField field = {uf_div_up(level.width, step),
+                           uf_div_up(level.height, step),
+                           block_size,
+                           step,
+                           *slot_size,
+                           0};
+    *slot_size += 2 * field.columns * field.rows;
+    return field;
+}
+
+static void lay_out_fields(UfAnalysis *analysis, UfStore *store) {
+    const UnfleckMotionOptions *motion = &analysis->options->motion;
+    const UfPlane luma = analysis->levels[0];
+    // In a large picture, objects span many blocks even without overlap.
+    const int automatic_overlap =
+        luma.width * luma.height <= SMALL_PICTURE ? motion->block_size / 2 : 0;
+    const int step = motion->block_size -
+                     (motion->overlap == UNFLECK_AUTO ? automatic_overlap : motion->overlap);
+    analysis->search_count = motion->pyramid_levels == UNFLECK_AUTO
+                                 ? analysis->level_count
+                                 : uf_min(motion->pyramid_levels, analysis->level_count);
+
+    int size = 0;
+    store->field = field_over(luma, motion->block_size, step, &size);
+    analysis->segment_count = uf_segments_per_row(store->field) * store->field.rows;
+    store->field.offset = 1 + analysis->segment_count;
+    size += store->field.offset;
+    analysis->searched[0] = field_over(luma, motion->block_size, step, &size);
+    for (int i = 1; i < analysis->search_count; i++)
+        analysis->searched[i] = field_over(analysis->levels[i], COARSE_BLOCK, COARSE_BLOCK, &size);
+    for (int i = 0; i < analysis->search_count; i++)
+        analysis->searched[i].slot_size = size;
+    store->field.slot_size = size;
+    store->fields = uf_buffer_new(store->device, sizeof(UfVector) * size * store->slot_count);
+}
+
+bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options) {
+    *analysis = (UfAnalysis){.store = store, .options = options};
+    lay_out_pyramid(analysis, store);
+    lay_out_fields(analysis, store);
+    const UfPlane top = analysis->levels[analysis->level_count - 1];
+    analysis->thumbnail_size = (size_t)top.stride * (top.height + 2 * UF_BORDER);
+    analysis->summary_size = sizeof(UfPairSummary) + sizeof(UfSegment) * analysis->segment_count;
+    analysis->summaries = store->device->ops->host_new(
+        store->device, (analysis->thumbnail_size + analysis->summary_size) * store->slot_count);
+    analysis->scratch = malloc(sizeof(float) * analysis->segment_count);
+    return analysis->summaries.data && analysis->scratch;
+}
+
+void uf_analysis_close(UfAnalysis *analysis) {
+    if (!analysis->store)
+        return;
+    UfDevice *device = analysis->store->device;
+    device->ops->buffer_free(device, analysis->store->pyramids);
+    device->ops->buffer_free(device, analysis->store->fields);
+    device->ops->host_free(device, analysis->summaries);
+    free(analysis->scratch);
+}
+
+static uint8_t *summary_of(const UfAnalysis *analysis, int slot) {
+    return analysis->summaries.data + (analysis->thumbnail_size + analysis->summary_size) * slot;
+}
+
+static size_t corner_offset(UfPlane level) {
+    return (size_t)UF_BORDER * level.stride + UF_BORDER;
+}
+
+static void launch_pyramid(const UfAnalysis *analysis, int slot) {
+    const UfStore *store = analysis->store;
+    UfLevelArgs args = {.source = store->planes[0], .level = analysis->levels[0], .slot = slot};
+    UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, luma, &args,
+              store->guides ? store->guides : store->frames, store->pyramids);
+    for (int i = 1; i < analysis->level_count; i++) {
+        args.source = args.level;
+        args.level = analysis->levels[i];
+        UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, halve, &args, store->pyramids);
+    }
+    uf_download(store->device, UF_QUEUE_ANALYSIS, store->pyramids,
+                uf_plane_start(args.level, slot) - corner_offset(args.level),
+                summary_of(analysis, slot), analysis->thumbnail_size);
+}
+
+static void launch_coarse_planes(const UfStore *store, int slot) {
+    UfQuarterArgs args = {.slot = slot};
+    for (int p = 0; p < UF_COARSE; p++) {
+        if (store->cleaned[UF_COARSE + p]) {
+            args.source[args.count] = store->planes[p];
+            args.coarse[args.count++] = store->planes[UF_COARSE + p];
+        }
+    }
+    if (args.count)
+        UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, quarter, &args, store->frames);
+}
+
+static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slot) {
+    const UfStore *store = analysis->store;
+    const UnfleckMotionOptions *options = &analysis->options->motion;
+    UfMotionArgs args = {.level = analysis->levels[analysis->level_count - 1],
+                         .field = store->field,
+                         .slot = slot,
+                         .previous_slot = previous_slot,
+                         .range = options->search,
+                         .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 8)};
+    UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, brightness, &args, store->pyramids, store->fields);
+    for (int i = analysis->search_count - 1; i >= 0; i--) {
+        args.level = analysis->levels[i];
+        args.field = analysis->searched[i];
+        UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, search, &args, store->pyramids, store->fields);
+        args.source = args.field;
+    }
+    args.field = store->field;
+    args.stiffness = (int)fminf(ceilf(options->field_lambda * UF_TUNED(FIELD_STIFFNESS, 16)), 4096);
+    UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, regularise, &args, store->pyramids, store->fields);
+    uf_download(store->device, UF_QUEUE_ANALYSIS, store->fields,
+                sizeof(UfVector) * store->field.slot_size * slot,
+                summary_of(analysis, slot) + analysis->thumbnail_size, analysis->summary_size);
+}
+
+void uf_analysis_launch(const UfAnalysis *analysis, int slot, int previous_slot) {
+    launch_pyramid(analysis, slot);
+    launch_coarse_planes(analysis->store, slot);
+    if (previous_slot >= 0)
+        launch_motion(analysis, slot, previous_slot);
+}
+
+UfComparison uf_analysis_compare(const UfAnalysis *analysis, int slot, int previous_slot) {
+    const UfField field = analysis->store->field;
+    const int area = field.block_size * field.block_size, per_row = uf_segments_per_row(field);
+    const UfSegment *segments =
+        uf_segments((UfPairSummary *)(summary_of(analysis, slot) + analysis->thumbnail_size));
+    uint64_t unmoved = 0;
+    for (int i = 0; i < analysis->segment_count; i++) {
+        const int blocks =
+            uf_min(field.columns - i % per_row * UF_MOTION_THREADS, UF_MOTION_THREADS);
+        analysis->scratch[i] = (float)segments[i].matched / (float)(blocks * area);
+        unmoved += segments[i].unmoved;
+    }
+    const UfPlane top = analysis->levels[analysis->level_count - 1];
+    return (UfComparison){
+        .unrelated =
+            analysis->options->detect_scenes &&
+            uf_thumbnails_unrelated(summary_of(analysis, slot) + corner_offset(top),
+                                    summary_of(analysis, previous_slot) + corner_offset(top), top),
+        .matched = uf_quantile(analysis->scratch, analysis->segment_count, 0.5f),
+        .unmoved = (float)unmoved / ((float)area * (float)(field.columns * field.rows)),
+    };
+}

@@ -1,0 +1,205 @@
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "cpu/kernel.h"
+#include "cpu/transform.h"
+#include "math/shrink.h"
+
+// Motion scatters a row's patches anywhere, so threads lock the stripes that they add to. They
+// gather a batch of volumes first, to lock rarely. Integer sums make the order irrelevant.
+enum { BATCH = 16, STRIPES = 64 };
+
+typedef struct Shrink {
+    Volumes volumes;
+    uint32_t *sums;
+    atomic_bool (*locks)[UF_MAX_WINDOW][STRIPES]; // By plane.
+} Shrink;
+
+typedef struct Noise {
+    i32x8 rows[8];
+} Noise;
+
+typedef struct Deposit {
+    const Noise *noise;
+    int index, weight;
+} Deposit;
+
+// What a batch adds to one frame.
+typedef struct Deposits {
+    int count, top, bottom;
+    Deposit list[BATCH * UF_MAX_WINDOW];
+} Deposits;
+
+typedef struct Workspace {
+    Block spatial[UF_MAX_WINDOW], bands[UF_MAX_WINDOW], energy[UF_MAX_WINDOW];
+    Noise noise[BATCH * UF_MAX_WINDOW];
+    int noise_count;
+    Deposits frames[UF_MAX_WINDOW];
+} Workspace;
+
+// Pools the band's energy over neighbouring frequencies, and returns its mean.
+UF_INLINE float pool_energy(Block *restrict pooled, const Block *band, const UfTables *tables,
+                            const UfPassPlane *plane, bool has_dc) {
+    f32x8 energy[8], sum = {0};
+    UNROLL
+    for (int v = 0; v < 8; v++) {
+        energy[v] =
+            band->rows[v] * band->rows[v] * load_floats(plane->whitening + (ptrdiff_t)8 * v);
+        if (v == 0 && has_dc)
+            energy[0][0] = 0;
+        sum += energy[v];
+    }
+    UNROLL
+    for (int v = 0; v < 8; v++) {
+        f32x8 column = energy[v] * tables->pooling[0][v], taps[UF_POOL_TAPS];
+        UNROLL
+        for (int tap = 1; tap < UF_POOL_TAPS; tap++)
+            column += energy[uf_pool_tap(v, tap)] * tables->pooling[tap][v];
+        pooling_taps(column, taps);
+        f32x8 both = taps[0] * load_floats(tables->pooling[0]);
+        UNROLL
+        for (int tap = 1; tap < UF_POOL_TAPS; tap++)
+            both += taps[tap] * load_floats(tables->pooling[tap]);
+        pooled->rows[v] = both;
+    }
+    return sum_lanes(sum) * (1.0f / 64);
+}
+
+// Leaves only the noise in work->bands, and returns the volume's weight.
+UF_INLINE int isolate_noise(Workspace *work, const Volumes *volumes, const UfPassPlane *plane,
+                            UfVolume volume) {
+    const UfTables *tables = volumes->tables;
+    const int count = volume.count, first_fast = uf_first_fast_band(count);
+    float whitening[UF_MAX_WINDOW], mean[UF_MAX_WINDOW], fast_energy = 0;
+    for (int band = 0; band < count; band++) {
+        whitening[band] = uf_band_whitening(tables, plane, volume, band);
+        mean[band] = whitening[band] *
+                     pool_energy(&work->energy[band], &work->bands[band], tables, plane, band == 0);
+        fast_energy += band >= first_fast ? mean[band] : 0;
+    }
+    const float precision =
+        uf_volume_precision(plane, volume, fast_energy / (float)uf_max(count - first_fast, 1));
+
+    f32x8 kept = {0};
+    for (int band = 0; band < count; band++) {
+        const int kind = uf_band_kind(band);
+        const int below = uf_max(band - 1, 0), above = uf_min(band + 1, count - 1);
+        const float *pooling = tables->band_pooling[kind];
+        const float from_below = pooling[0] * whitening[below] * precision;
+        const float from_own = pooling[1] * whitening[band] * precision;
+        const float from_above = pooling[2] * whitening[above] * precision;
+        const float context = uf_band_context(tables, kind, mean[band] * precision);
+        UNROLL
+        for (int v = 0; v < 8; v++) {
+            const ptrdiff_t k = (ptrdiff_t)8 * v;
+            const f32x8 ratio =
+                (context + work->energy[below].rows[v] * from_below +
+                 work->energy[band].rows[v] * from_own + work->energy[above].rows[v] * from_above) *
+                load_floats(tables->sensitivity[kind] + k);
+            const f32x8 share =
+                load_floats(plane->removal[kind] + k) / UF_NOISE_SHARE_INVERSE(ratio);
+            work->bands[band].rows[v] *= share;
+            kept += (1.0f - share) * (1.0f - share) * load_floats(plane->spectrum + k);
+        }
+    }
+    return uf_volume_weight(sum_lanes(kept), count, volumes->pass->depth);
+}
+
+UF_INLINE uint32_t *frame_sums(const Shrink *shrink, int frame) {
+    const UfPass *pass = shrink->volumes.pass;
+    return shrink->sums + pass->sum_slot[frame] * pass->sum_slot_size;
+}
+
+UF_INLINE void filter_volume(Workspace *work, const Shrink *shrink, const UfPassPlane *plane,
+                             UfVolume volume) {
+    const UfTables *tables = shrink->volumes.tables;
+    UfPatch patches[UF_MAX_WINDOW];
+    transform_volume(&shrink->volumes, plane, volume, patches, work->spatial, work->bands);
+    const int weight = isolate_noise(work, &shrink->volumes, plane, volume);
+    const float scale = (float)weight * tables->sum_scale * plane->samples.scale;
+    for (int i = 0; i < volume.count; i++) {
+        const UfPatch patch = patches[i];
+        const int index = patch.y * plane->sum_stride + patch.x;
+        const uint32_t *sums = frame_sums(shrink, patch.frame) + index;
+        for (int row = 0; row < 8; row++)
+            __builtin_prefetch(sums + plane->sum_offset + (ptrdiff_t)row * plane->sum_stride + 7, 1,
+                               2);
+        __builtin_prefetch(sums + plane->weight_offset, 1, 2);
+
+        Block coefficients, pixels;
+        combine(&coefficients, work->bands, volume.count, &tables->temporal[volume.count][i],
+                volume.count);
+        sandwich(&pixels, tables->inverse_transposed[patch.phase_y], &coefficients,
+                 tables->inverse[patch.phase_x]);
+        Noise *noise = &work->noise[work->noise_count++];
+        UNROLL
+        for (int row = 0; row < 8; row++)
+            noise->rows[row] = round_lanes(pixels.rows[row] * scale);
+
+        Deposits *deposits = &work->frames[patch.frame];
+        deposits->list[deposits->count++] = (Deposit){noise, index, weight};
+        deposits->top = uf_min(deposits->top, patch.y);
+        deposits->bottom = uf_max(deposits->bottom, patch.y + 7);
+    }
+}
+
+static void lock(atomic_bool *flag) {
+    for (int tries = 0; atomic_exchange_explicit(flag, true, memory_order_acquire); tries++)
+        if (tries > 64)
+            sched_yield();
+}
+
+static void add_deposits(const Shrink *shrink, const UfPassPlane *plane, int frame,
+                         const Deposits *deposits) {
+    atomic_bool *locks = shrink->locks[plane - shrink->volumes.pass->planes][frame];
+    const int height = plane->lattice.y.last + UF_PATCH;
+    const int first = deposits->top * STRIPES / height, last = deposits->bottom * STRIPES / height;
+    uint32_t *sums = frame_sums(shrink, frame) + plane->sum_offset;
+    uint32_t *weights = frame_sums(shrink, frame) + plane->weight_offset;
+    const ptrdiff_t stride = plane->sum_stride;
+    for (int stripe = first; stripe <= last; stripe++)
+        lock(&locks[stripe]);
+    // Neighbours overlap, and a load that straddles a recent store stalls: add every fourth.
+    for (int start = 0; start < 4; start++) {
+        for (int i = start; i < deposits->count; i += 4) {
+            const Deposit deposit = deposits->list[i];
+            weights[deposit.index] += deposit.weight;
+            UNROLL
+            for (int row = 0; row < 8; row++) {
+                uint32_t *target = sums + deposit.index + row * stride;
+                const u32x8 sum =
+                    (u32x8)load_ints((const int32_t *)target) + (u32x8)deposit.noise->rows[row];
+                memcpy(target, &sum, sizeof(sum));
+            }
+        }
+    }
+    for (int stripe = first; stripe <= last; stripe++)
+        atomic_store_explicit(&locks[stripe], false, memory_order_release);
+}
+
+static void shrink_row(const void *opaque, int row, void *scratch) {
+    const Shrink *shrink = opaque;
+    const UfPass *pass = shrink->volumes.pass;
+    const UfPassPlane *plane = plane_of_row(pass, &row);
+    Workspace *work = scratch;
+    for (int first = 0; first < plane->lattice.x.count; first += BATCH) {
+        work->noise_count = 0;
+        for (int frame = 0; frame < pass->frames; frame++) {
+            work->frames[frame].count = work->frames[frame].bottom = 0;
+            work->frames[frame].top = INT32_MAX;
+        }
+        for (int column = first; column < uf_min(first + BATCH, plane->lattice.x.count); column++)
+            filter_volume(work, shrink, plane,
+                          uf_volume_at(shrink->volumes.tracks, pass, plane, column, row));
+        for (int frame = 0; frame < pass->frames; frame++)
+            if (work->frames[frame].count)
+                add_deposits(shrink, plane, frame, &work->frames[frame]);
+    }
+}
+
+UF_CPU_KERNEL(shrink, UfPassArgs) {
+    (void)args;
+    atomic_bool locks[UF_PASS_PLANES][UF_MAX_WINDOW][STRIPES] = {0};
+    const Shrink shrink = {volumes_in(buffers), (uint32_t *)buffers[4], locks};
+    uf_pool_run(pool, shrink_row, &shrink, volume_rows(shrink.volumes.pass));
+}

@@ -1,0 +1,178 @@
+// The motion search for one block, for every back end. It is all integer, so they agree exactly.
+// Include the back end's matching.h first, for UfBlock.
+#ifndef UF_MATH_BLOCK_SEARCH_H
+#define UF_MATH_BLOCK_SEARCH_H
+
+#include "math/motion.h"
+
+typedef struct UfSearch {
+    UfBlock block;
+    GLOBAL const uint8_t *other; // The block's own position in the other frame.
+    int stride, size;
+    int min_x, max_x, min_y, max_y;
+    int expected_x, expected_y, stiffness;
+    UfVector best;
+    int best_cost;
+} UfSearch;
+
+UF_INLINE void uf_search_start(UfSearch *search, UfMotionArgs args, GLOBAL const uint8_t *pyramids,
+                               int brightening, int size, int column, int row, int direction) {
+    const int x = column * args.field.step, y = row * args.field.step;
+    const int own_slot = direction == UF_BACKWARD ? args.slot : args.previous_slot;
+    const int other_slot = direction == UF_BACKWARD ? args.previous_slot : args.slot;
+    GLOBAL const uint8_t *position = pyramids + (y * args.level.stride + x);
+    uf_block_load(&search->block, position + uf_plane_start(args.level, own_slot),
+                  args.level.stride, size, direction == UF_BACKWARD ? -brightening : brightening);
+    search->other = position + uf_plane_start(args.level, other_slot);
+    search->stride = args.level.stride;
+    search->size = size;
+    search->min_x = -UF_BORDER - x;
+    search->min_y = -UF_BORDER - y;
+    search->max_x = args.level.width + UF_BORDER - size - x;
+    search->max_y = args.level.height + UF_BORDER - size - y;
+    search->expected_x = search->expected_y = 0;
+    search->stiffness = args.stiffness;
+    search->best.x = search->best.y = 0;
+    search->best.sad = 0;
+    search->best_cost = 0x7fffffff;
+}
+
+// The penalty grows with the SAD, which makes it follow the noise without knowing it. Its cap lets
+// a small object move far against its surroundings. The earliest of equal candidates wins.
+UF_INLINE void uf_search_try(UfSearch *search, int x, int y) {
+    x = uf_clamp(x, search->min_x, search->max_x);
+    y = uf_clamp(y, search->min_y, search->max_y);
+    if (x == search->best.x && y == search->best.y && search->best_cost != 0x7fffffff)
+        return;
+    const int sad = uf_block_sad(&search->block, search->other + (y * search->stride + x),
+                                 search->stride, search->size);
+    const int deviation = uf_abs(x - search->expected_x) + uf_abs(y - search->expected_y);
+    const int penalty = uf_min(search->stiffness * uf_min(deviation, 4), 4096);
+    const int cost = sad + (int)((uint32_t)(sad + search->size) * penalty >> 8);
+    if (cost < search->best_cost) {
+        search->best_cost = cost;
+        search->best.x = (int16_t)x;
+        search->best.y = (int16_t)y;
+        search->best.sad = sad;
+    }
+}
+
+UF_INLINE void uf_search_everywhere(UfSearch *search, int range) {
+    for (int y = -range; y <= range; y++) {
+        ROLLED
+        for (int x = -range; x <= range; x++)
+            uf_search_try(search, x, y);
+    }
+}
+
+// Tries the four parent blocks around (x, y), a position on their level, and no motion.
+UF_INLINE void uf_search_parents(UfSearch *search, GLOBAL const UfVector *parents, UfField field,
+                                 int x, int y) {
+    const int column = uf_min(x / field.step, field.columns - 1);
+    const int row = uf_min(y / field.step, field.rows - 1);
+    const int side_x = 2 * (x % field.step) < field.step ? -1 : 1;
+    const int side_y = 2 * (y % field.step) < field.step ? -1 : 1;
+    search->expected_x = 2 * parents[row * field.columns + column].x;
+    search->expected_y = 2 * parents[row * field.columns + column].y;
+    ROLLED
+    for (int i = 0; i < 5; i++) {
+        const UfVector parent =
+            parents[uf_clamp(row + (i >> 1 & 1) * side_y, 0, field.rows - 1) * field.columns +
+                    uf_clamp(column + (i & 1) * side_x, 0, field.columns - 1)];
+        uf_search_try(search, i < 4 ? 2 * parent.x : 0, i < 4 ? 2 * parent.y : 0);
+    }
+}
+
+UF_INLINE void uf_search_downhill(UfSearch *search, int steps) {
+    for (int step = 0; step < steps; step++) {
+        const int x = search->best.x, y = search->best.y;
+        ROLLED
+        for (int i = 0; i < 9; i++)
+            if (i != 4)
+                uf_search_try(search, x + i % 3 - 1, y + i / 3 - 1);
+        if (x == search->best.x && y == search->best.y)
+            break;
+    }
+}
+
+// Calls one of the two functions below, with a constant for the common sizes, so that its loops
+// unroll.
+#define UF_WITH_BLOCK_SIZE(size, function, args, pyramids, fields, column, row, direction)         \
+    ((size) == 16  ? function(16, args, pyramids, fields, column, row, direction)                  \
+     : (size) == 8 ? function(8, args, pyramids, fields, column, row, direction)                   \
+                   : function(size, args, pyramids, fields, column, row, direction))
+
+UF_INLINE void uf_search_block(int size, UfMotionArgs args, GLOBAL const uint8_t *pyramids,
+                               GLOBAL uint8_t *fields, int column, int row, int direction) {
+    UfSearch search;
+    uf_search_start(&search, args, pyramids,
+                    uf_pair_summary(fields, args.field, args.slot)->brightening, size, column, row,
+                    direction);
+    if (args.source.columns) {
+        uf_search_parents(&search, uf_field_vectors(fields, args.source, args.slot, direction),
+                          args.source, (column * args.field.step + size / 2) / 2,
+                          (row * args.field.step + size / 2) / 2);
+        uf_search_downhill(&search, args.range);
+    } else {
+        uf_search_everywhere(&search, args.range);
+    }
+    uf_field_vectors(fields, args.field, args.slot, direction)[row * args.field.columns + column] =
+        search.best;
+}
+
+UF_INLINE int uf_median_of_3(int a, int b, int c) {
+    return uf_clamp(a, uf_min(b, c), uf_max(b, c));
+}
+
+UF_INLINE UfVector uf_vector_near(GLOBAL const UfVector *vectors, UfField field, int column,
+                                  int row) {
+    return vectors[uf_clamp(row, 0, field.rows - 1) * field.columns +
+                   uf_clamp(column, 0, field.columns - 1)];
+}
+
+// Expects the median of the three rows' medians.
+UF_INLINE void uf_search_expect_median(UfSearch *search, GLOBAL const UfVector *vectors,
+                                       UfField field, int column, int row) {
+    int x[3], y[3];
+    UNROLL
+    for (int j = 0; j < 3; j++) {
+        const UfVector left = uf_vector_near(vectors, field, column - 1, row + j - 1);
+        const UfVector middle = uf_vector_near(vectors, field, column, row + j - 1);
+        const UfVector right = uf_vector_near(vectors, field, column + 1, row + j - 1);
+        x[j] = uf_median_of_3(left.x, middle.x, right.x);
+        y[j] = uf_median_of_3(left.y, middle.y, right.y);
+    }
+    search->expected_x = uf_median_of_3(x[0], x[1], x[2]);
+    search->expected_y = uf_median_of_3(y[0], y[1], y[2]);
+}
+
+// Chooses among the block's own vector, the median, its four neighbours' and zero. Returns the
+// block's share of its segment.
+UF_INLINE UfSegment uf_regularise_block(int size, UfMotionArgs args, GLOBAL const uint8_t *pyramids,
+                                        GLOBAL uint8_t *fields, int column, int row,
+                                        int direction) {
+    GLOBAL const UfVector *vectors = uf_field_vectors(fields, args.source, args.slot, direction);
+    const int brightening = uf_pair_summary(fields, args.field, args.slot)->brightening;
+    UfSearch search;
+    uf_search_start(&search, args, pyramids, brightening, size, column, row, direction);
+    uf_search_expect_median(&search, vectors, args.source, column, row);
+    ROLLED
+    for (int i = 0; i < (args.stiffness ? 7 : 1); i++) {
+        const UfVector near = uf_vector_near(vectors, args.source, column + (i == 3) - (i == 2),
+                                             row + (i == 5) - (i == 4));
+        uf_search_try(&search, i == 1 ? search.expected_x : near.x * (i != 6),
+                      i == 1 ? search.expected_y : near.y * (i != 6));
+    }
+    uf_field_vectors(fields, args.field, args.slot, direction)[row * args.field.columns + column] =
+        search.best;
+
+    UfSegment share = {(uint32_t)search.best.sad, 0};
+    if (direction == UF_BACKWARD) {
+        if (brightening)
+            uf_search_start(&search, args, pyramids, 0, size, column, row, direction);
+        share.unmoved = uf_block_sad(&search.block, search.other, search.stride, size);
+    }
+    return share;
+}
+
+#endif

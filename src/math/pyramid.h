@@ -1,0 +1,54 @@
+// Kernels that make smaller and simpler copies of a frame.
+#ifndef UF_MATH_PYRAMID_H
+#define UF_MATH_PYRAMID_H
+
+#include "math/plane.h"
+
+// Pyramid levels are 8-bit and repeat their edge this far, so that no block search tests bounds.
+#define UF_BORDER 32
+#define UF_PYRAMID_THREADS 128
+
+// `luma` makes level 0 (buffers: frames, pyramids). `halve` makes the next level (pyramids).
+typedef struct UfLevelArgs {
+    UfPlane source, level;
+    int32_t slot, reserved;
+} UfLevelArgs;
+
+UF_INLINE int uf_luma_code(UfPlane source, float sample) {
+    return (int)uf_clampf(sample * source.scale + 0.5f, 0, 255);
+}
+
+// `quarter` makes the coarse planes: 4x4 means, on the scale of float input. Buffers: frames.
+typedef struct UfQuarterArgs {
+    UfPlane source[3], coarse[3];
+    int32_t count, slot;
+} UfQuarterArgs;
+
+UF_INLINE float uf_quarter_mean(GLOBAL const uint8_t *samples, UfPlane source, int x, int y) {
+    float sum = 0;
+    for (int j = 0; j < 4; j++)
+        for (int i = 0; i < 4; i++)
+            sum += uf_finite_sample(samples, source.sample_size,
+                                    uf_min(4 * y + j, source.height - 1) * source.stride +
+                                        uf_min(4 * x + i, source.width - 1));
+    return sum * (source.scale / (16 * 255));
+}
+
+#ifndef UF_GPU
+// A thread writes four pixels.
+static inline UfGrid uf_halve_grid(const UfLevelArgs *args) {
+    const int words = args->level.stride / 4 * (args->level.height + 2 * UF_BORDER);
+    return (UfGrid){uf_div_up(words, UF_PYRAMID_THREADS), 1, 1};
+}
+
+static inline UfGrid uf_luma_grid(const UfLevelArgs *args) {
+    return uf_halve_grid(args);
+}
+
+static inline UfGrid uf_quarter_grid(const UfQuarterArgs *args) {
+    const int samples = args->coarse[0].width * args->coarse[0].height;
+    return (UfGrid){uf_div_up(samples, UF_PYRAMID_THREADS), args->count, 1};
+}
+#endif
+
+#endif

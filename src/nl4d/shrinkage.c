@@ -1,0 +1,146 @@
+#include "nl4d/shrinkage.h"
+
+#include "math/shrink.h"
+#include "tuning.h"
+
+// av-denoise's default thresholds, which stand for ours.
+#define LUMA_LAMBDA 4.158f
+#define CHROMA_LAMBDA 3.234f
+
+static double bessel_i0(double x) {
+    double sum = 1, term = 1;
+    for (int k = 1; k < 32; k++) {
+        term *= x * x / (4.0 * k * k);
+        sum += term;
+    }
+    return sum;
+}
+
+void uf_kaiser_window(float window[UF_PATCH], float beta) {
+    for (int i = 0; i < UF_PATCH; i++) {
+        const double position = 2.0 * i / (UF_PATCH - 1) - 1;
+        // A floor keeps the picture's corners, which only a window's corner covers, above rounding.
+        window[i] =
+            fmaxf((float)(bessel_i0(beta * sqrt(1 - position * position)) / bessel_i0(beta)), 0.1f);
+    }
+}
+
+static void fill_pooling(UfTables *tables, bool pooled) {
+    // How much a neighbour counts against the one before it, by frequency.
+    const float decay[8] = {UF_TUNED(POOL_0, 0.3f), UF_TUNED(POOL_1, 0.5f), UF_TUNED(POOL_2, 0.7f),
+                            UF_TUNED(POOL_3, 0.8f), UF_TUNED(POOL_4, 0.9f), UF_TUNED(POOL_4, 0.9f),
+                            UF_TUNED(POOL_4, 0.9f), UF_TUNED(POOL_4, 0.9f)};
+    const float curvature = UF_TUNED(POOL_CURVATURE, 1.6f);
+    for (int k = 0; k < 8; k++) {
+        float weights[UF_POOL_TAPS], sum = 0;
+        for (int tap = 0; tap < UF_POOL_TAPS; tap++) {
+            const float distance = (float)uf_abs(uf_pool_tap(k, tap) - k);
+            sum += weights[tap] = pooled || !tap ? powf(decay[k], powf(distance, curvature)) : 0;
+        }
+        for (int tap = 0; tap < UF_POOL_TAPS; tap++)
+            tables->pooling[tap][k] = weights[tap] / sum;
+    }
+    const float below[UF_BAND_KINDS] = {0, UF_TUNED(BELOW_1, 0.002f), UF_TUNED(BELOW_2, 0.2f)};
+    const float above[UF_BAND_KINDS] = {UF_TUNED(ABOVE_0, 0.3f), UF_TUNED(ABOVE_1, 0.2f),
+                                        UF_TUNED(ABOVE_2, 0.2f)};
+    const float context[4] = {UF_TUNED(CONTEXT_0, 0.1f), UF_TUNED(CONTEXT_1, 0.1f),
+                              UF_TUNED(CONTEXT_2, 0.1f), UF_TUNED(CONTEXT_LIMIT, 0.2f)};
+    for (int kind = 0; kind < UF_BAND_KINDS; kind++) {
+        float *pooling = tables->band_pooling[kind];
+        pooling[0] = pooled ? below[kind] : 0;
+        pooling[2] = pooled ? above[kind] : 0;
+        pooling[1] = 1 - pooling[0] - pooling[2];
+        tables->context[kind] = pooled ? context[kind] : 0;
+    }
+    tables->context[3] = context[3];
+}
+
+void uf_shrinkage_fill_tables(UfTables *tables, const UnfleckNl4dOptions *options) {
+    fill_pooling(tables, options->pooled_threshold);
+    // At the lowest and the highest frequency, and the power that leads from one to the other.
+    const float low[UF_BAND_KINDS] = {UF_TUNED(LOW_0, 2.9f), UF_TUNED(LOW_1, 2.9f),
+                                      UF_TUNED(LOW_2, 2.9f)};
+    const float high[UF_BAND_KINDS] = {UF_TUNED(HIGH_0, 2.9f), UF_TUNED(HIGH_1, 2.9f),
+                                       UF_TUNED(HIGH_2, 2.9f)};
+    const float bend = UF_TUNED(BEND, 0.7f), on_axis = UF_TUNED(ON_AXIS, 1.0f);
+    const float unpooled = 8.0f; // A lone energy strays much further.
+    for (int kind = 0; kind < UF_BAND_KINDS; kind++) {
+        for (int k = 0; k < 64; k++) {
+            const int u = k % 8, v = k / 8;
+            const float place = powf((float)(u + v) / 14, bend);
+            const float threshold =
+                (low[kind] + (high[kind] - low[kind]) * place) * (u && v ? 1 : on_axis);
+            tables->sensitivity[kind][k] = 1 / (options->pooled_threshold ? threshold : unpooled);
+        }
+    }
+}
+
+// The picture's planes keep each volume's mean. A coarse plane cleans just that part: its own
+// temporal mean, at the frequencies that overlapped patch means pass.
+static void fill_removal(UfPassPlane *plane, bool coarse) {
+    const float blur = UF_TUNED(COARSE_BLUR, 0.03f);
+    for (int kind = 0; kind < UF_BAND_KINDS; kind++) {
+        for (int k = 0; k < 64; k++) {
+            const int u = k % 8, v = k / 8;
+            plane->removal[kind][k] = !coarse ? 1 : kind ? 0 : expf(-blur * (float)(u * u + v * v));
+        }
+    }
+    plane->removal[0][0] = 0;
+}
+
+void uf_shrinkage_fill_plane(UfPassPlane *plane, int index, const UfNoiseModel *noise,
+                             const UnfleckNl4dOptions *options) {
+    const bool coarse = index >= UF_COARSE;
+    const float lambda = plane->is_chroma ? options->chroma_lambda_ht / CHROMA_LAMBDA
+                                          : options->luma_lambda_ht / LUMA_LAMBDA;
+    plane->strength = lambda * lambda * (plane->is_chroma ? UF_TUNED(CHROMA_STRENGTH, 1.0f) : 1) *
+                      (coarse ? UF_TUNED(COARSE_STRENGTH, 1.0f) : 1);
+    plane->uses_partners = !coarse;
+    fill_removal(plane, coarse);
+    for (int k = 0; k < 64; k++) {
+        plane->spectrum[k] = noise->spectrum[k];
+        plane->whitening[k] = 1 / noise->spectrum[k];
+    }
+    const float unit = plane->samples.scale * plane->samples.scale;
+    for (int i = 0; i < UF_CURVE_POINTS; i++)
+        plane->curve[i] = (options->noise_map ? noise->curve[i] : noise->variance) / unit;
+    plane->spread = options->noise_map ? noise->spread : 1;
+    plane->persistence = noise->persistence;
+}
+
+static void fill_psy(UfPsy *psy, const UfNoiseModel *noise, const UnfleckPsyOptions *options) {
+    *psy = (UfPsy){options->enable,
+                   options->line_ring,
+                   options->flat_boost,
+                   options->chroma_flat_boost,
+                   options->shadow_soften,
+                   options->flat_texture_cut,
+                   {0}};
+    // The means of 2x2 pixels keep the lower quarter of the spectrum.
+    float low = 0;
+    for (int k = 0; k < 16; k++)
+        low += noise->spectrum[k / 4 * 8 + k % 4] / 64;
+    for (int i = 0; i < UF_CURVE_POINTS; i++)
+        psy->variance[i] = noise->curve[i] * low;
+}
+
+void uf_shrinkage_fill_tracking(UfPass *pass, const UfNoiseModel *noise,
+                                const UnfleckOptions *options) {
+    // Coarse noise has fewer independent values in a patch, so its SSD strays further.
+    float squares = 0;
+    for (int k = 1; k < 64; k++)
+        squares += noise->spectrum[k] * noise->spectrum[k];
+    const float scatter = sqrtf(2 * squares) / 64;
+    // The mismatch at which uf_match_confidence() would fall to c_min, made more patient.
+    const float c_min = options->nl4d.c_min;
+    const float excess =
+        UF_TUNED(CUT_EXCESS, 12.0f) * options->thsad_scale * sqrtf((1 - c_min) / (1 + c_min));
+    for (int i = 0; i < UF_CURVE_POINTS; i++) {
+        const float limit = sqrtf(2 * noise->curve[i] * noise->spread *
+                                  (1 + UF_TUNED(CUT_SCATTER, 3.0f) * scatter)) +
+                            excess;
+        pass->ssd_limit[i] = c_min > 0 ? (int)fminf(64 * limit * limit, 1e9f) : INT32_MAX;
+    }
+    pass->refine = options->nl4d.refine;
+    fill_psy(&pass->psy, noise, &options->nl4d.psy);
+}
