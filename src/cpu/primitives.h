@@ -17,6 +17,9 @@ typedef int32_t i32x8 __attribute__((vector_size(32)));
 typedef uint32_t u32x8 __attribute__((vector_size(32)));
 typedef uint16_t u16x8 __attribute__((vector_size(16)));
 typedef uint8_t u8x8 __attribute__((vector_size(8)));
+typedef uint8_t u8x32 __attribute__((vector_size(32)));
+typedef int16_t i16x16 __attribute__((vector_size(32)));
+typedef int32_t i32x4 __attribute__((vector_size(16)));
 
 // Where `a` is NaN, these two give `b`.
 UF_INLINE f32x8 max_lanes(f32x8 a, f32x8 b) {
@@ -167,6 +170,56 @@ UF_INLINE void pooling_taps(f32x8 row, f32x8 taps[4]) {
     taps[2] = __builtin_shufflevector(row, row, 2, 3, 4, 5, 6, 7, 4, 5);
     taps[3] = __builtin_shufflevector(row, row, 3, 4, 5, 6, 7, 4, 5, 6);
 #endif
+}
+
+UF_INLINE u8x32 load_halves(const uint8_t *low, const uint8_t *high) {
+#ifdef __AVX2__
+    return (u8x32)_mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+#else
+    u8x32 halves;
+    memcpy(&halves, low, 16);
+    memcpy((uint8_t *)&halves + 16, high, 16);
+    return halves;
+#endif
+}
+
+// Eight bytes of each half, from byte `first` on.
+UF_INLINE i16x16 widen_halves(u8x32 halves, int first) {
+#ifdef __AVX2__
+    const i16x16 bytes = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+    return (i16x16)_mm256_shuffle_epi8((__m256i)halves,
+                                       (__m256i)(bytes + (int16_t)(INT16_MIN + first)));
+#else
+    u16x8 words[2];
+    for (int half = 0; half < 2; half++) {
+        u8x8 bytes;
+        memcpy(&bytes, (const uint8_t *)&halves + (16 * half + first), sizeof(bytes));
+        words[half] = __builtin_convertvector(bytes, u16x8);
+    }
+    i16x16 result;
+    memcpy(&result, words, sizeof(result));
+    return result;
+#endif
+}
+
+// The sums of neighbouring products.
+UF_INLINE i32x8 multiply_pairs(i16x16 a, i16x16 b) {
+#ifdef __AVX2__
+    return (i32x8)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#else
+    const i32x8 x = (i32x8)a, y = (i32x8)b;
+    return (x >> 16) * (y >> 16) +
+           ((i32x8)((u32x8)x << 16) >> 16) * ((i32x8)((u32x8)y << 16) >> 16);
+#endif
+}
+
+// Lane 0 is the sum of `a`, and lane 1 that of `b`.
+UF_INLINE i32x4 sum_two(i32x8 a, i32x8 b) {
+    const i32x8 mixed = __builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13) +
+                        __builtin_shufflevector(a, b, 2, 10, 3, 11, 6, 14, 7, 15);
+    const i32x4 half = __builtin_shufflevector(mixed, mixed, 0, 1, 2, 3) +
+                       __builtin_shufflevector(mixed, mixed, 4, 5, 6, 7);
+    return half + __builtin_shufflevector(half, half, 2, 3, 0, 1);
 }
 
 UF_INLINE int square_sad(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,

@@ -34,7 +34,11 @@ typedef long int64_t;
 
 #if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
 #define UF_GPU 1
+#if defined(__OPENCL_VERSION__) && (defined(__x86_64__) || defined(__aarch64__))
+#define UNROLL ROLLED // A software device has no registers to gain, and would compile for a minute.
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 #define ROLLED _Pragma("unroll 1")
 #else
 #define UNROLL _Pragma("GCC unroll 16")

@@ -12,6 +12,25 @@ UF_INLINE float blotch_at(GLOBAL const float *blotches, UfPlane coarse, int x, i
     return at_left + (at_right - at_left) * uf_blotch_fraction(x);
 }
 
+// Spreads the corners' weights down this thread's column of the work-group's rows.
+UF_INLINE void spread_weights_down(LOCAL float (*spread)[UF_RESOLVE_THREADS],
+                                   GLOBAL const int32_t *column, UfResolvePlane plane,
+                                   const float *window, int top) {
+    float weights[UF_RESOLVE_ROWS + UF_PATCH - 1];
+    UNROLL
+    for (int j = 0; j < UF_RESOLVE_ROWS + UF_PATCH - 1; j++)
+        weights[j] = (float)
+            column[uf_min(top + j - (UF_PATCH - 1), plane.input.height - 1) * plane.sum_stride];
+    UNROLL
+    for (int row = 0; row < UF_RESOLVE_ROWS; row++) {
+        float sum = 0;
+        UNROLL
+        for (int j = 0; j < UF_PATCH; j++)
+            sum += weights[row + UF_PATCH - 1 - j] * window[j];
+        spread[row][THREAD] = sum;
+    }
+}
+
 // A thread is a column. The first UF_PATCH of a work-group only spread weights to the others.
 KERNEL(UF_RESOLVE_THREADS)
 resolve(UfResolveArgs args, GLOBAL const uint8_t *__restrict frames,
@@ -22,24 +41,9 @@ resolve(UfResolveArgs args, GLOBAL const uint8_t *__restrict frames,
     const UfPlane input = plane.input;
     const int left = GROUP_X * UF_RESOLVE_COLUMNS, x = left + THREAD - UF_PATCH,
               top = GROUP_Y * UF_RESOLVE_ROWS;
-    if (left >= input.width || top >= input.height)
-        return;
-
-    float weights[UF_RESOLVE_ROWS + UF_PATCH - 1];
-    UNROLL
-    for (int j = 0; j < UF_RESOLVE_ROWS + UF_PATCH - 1; j++)
-        weights[j] =
-            (float)(sums + plane.weights)[uf_min(top + j - (UF_PATCH - 1), input.height - 1) *
-                                              plane.sum_stride +
-                                          uf_min(x, input.width - 1)];
-    UNROLL
-    for (int row = 0; row < UF_RESOLVE_ROWS; row++) {
-        float sum = 0;
-        UNROLL
-        for (int j = 0; j < UF_PATCH; j++)
-            sum += weights[row + UF_PATCH - 1 - j] * args.window[j];
-        spread[row][THREAD] = sum;
-    }
+    if (left < input.width && top < input.height)
+        spread_weights_down(spread, sums + plane.weights + uf_min(x, input.width - 1), plane,
+                            args.window, top);
     BARRIER();
     if (THREAD < UF_PATCH || x >= input.width)
         return;
