@@ -37,7 +37,7 @@ static int smallest(int a, int b) {
 }
 
 static int edit_distance(const char *a, const char *b) {
-    int row[NAME_SIZE];
+    int row[NAME_SIZE] = {0};
     const int length = smallest((int)strlen(b), NAME_SIZE - 1);
     for (int j = 0; j <= length; j++)
         row[j] = j;
@@ -168,12 +168,14 @@ static int apply(Settings *settings, const Flag *flag, const char *name, const c
                    : 0;
     if (flag->about.type == UNFLECK_OPTION_SWITCH)
         return parse_switch(flag->about.name, value, field, error);
+    if (!value || !*value)
+        return fail(error, "--%s needs a value", flag->about.name);
     if (flag->about.type == UNFLECK_OPTION_INT)
         return parse_count(flag->about.name, value, field, error);
     if (flag->about.type == UNFLECK_OPTION_FLOAT)
         return parse_real(flag->about.name, value, field, error);
     *(const char **)field = value;
-    return *value ? 0 : fail(error, "--%s needs a value", flag->about.name);
+    return 0;
 }
 
 // The first word names the command, and --algorithm decides which options there are.

@@ -6,18 +6,18 @@
 
 static int clean(Job *job, GrainExport *table, UnfleckError *error) {
     const Settings *settings = job->settings;
-    Pipeline *pipeline = &job->pipeline;
+    Pipeline pipeline = job->pipeline;
     Output output;
     Progress progress;
-    int status = output_open(&output, &settings->output, &job->input,
-                             &unfleck_info(pipeline->context)->output, settings->start,
-                             settings->end, error);
-    progress_start(&progress, pipeline, settings->progress, settings->quiet);
-    pipeline->sinks[0] = &output.sink;
-    pipeline->sinks[1] = &progress.sink;
-    pipeline->sinks[2] = table->grain ? &table->sink : NULL;
+    int status =
+        output_open(&output, &settings->output, &job->input,
+                    &unfleck_info(pipeline.context)->output, settings->start, settings->end, error);
+    progress_start(&progress, &pipeline, settings->progress, settings->quiet);
+    pipeline.sinks[0] = &output.sink;
+    pipeline.sinks[1] = &progress.sink;
+    pipeline.sinks[2] = table->grain ? &table->sink : NULL;
     if (!status)
-        status = pipeline_run(pipeline, error);
+        status = pipeline_run(&pipeline, error);
     // The same Ctrl-C may have ended the program that feeds us, which looks like a whole clip.
     if (!status && interrupted())
         status = fail(error, "interrupted");

@@ -164,7 +164,8 @@ int demuxer_rewind(Demuxer *demuxer, UnfleckError *error) {
     stop_reading(demuxer);
     demuxer->status = demuxer->skipped = 0;
     demuxer->latest_offset = 0;
-    demuxer->seen_keyframe = demuxer->complaint.made = false;
+    demuxer->seen_keyframe = false;
+    demuxer->complaint.made = false;
     return start_reading(demuxer, error);
 }
 

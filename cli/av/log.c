@@ -12,7 +12,9 @@ static _Thread_local char logged[TEXT_SIZE], cause[TEXT_SIZE];
 
 // Any error of a demuxer's means lost data. Decoders also call harmless oddities errors.
 static Complaint *complaint_for(void *context, int level, const char *format) {
-    const AVClass *class = context ? *(const AVClass **)context : NULL;
+    if (!context)
+        return NULL;
+    const AVClass *class = *(const AVClass **)context;
     if (class == avformat_get_class() && level <= AV_LOG_ERROR)
         return ((AVFormatContext *)context)->opaque;
     if (class == avcodec_get_class() &&
