@@ -115,7 +115,9 @@ int output_open(Output *output, const OutputSettings *settings, Input *input,
 
 static void explain_resuming(const Output *output, int64_t frames, UnfleckError *error) {
     const char *place = output->kind == OUTPUT_SEQUENCE ? output->name : output->target.partial;
-    if (place)
+    if (place && !frames)
+        append(error->message, sizeof(error->message), "; %s is kept, but cannot be played", place);
+    else if (place)
         append(error->message, sizeof(error->message),
                "; frames %" PRId64 " to %" PRId64 " are in %s; resume with --start %" PRId64,
                output->start, output->start + frames - 1, place, output->start + frames);
@@ -123,19 +125,20 @@ static void explain_resuming(const Output *output, int64_t frames, UnfleckError 
 
 int output_close(Output *output, int status, UnfleckError *error) {
     Writer *writer = output->writer;
+    const bool worth_keeping = writer && writer->frames && output->kind != OUTPUT_PICTURE;
     int64_t frames = 0;
     if (writer) {
         UnfleckError cause;
         if (writer->finish(writer, &cause) && !status)
             status = fail(error, "cannot finish %s: %s", output->name, cause.message);
-        frames = output->kind == OUTPUT_PICTURE && status ? 0 : writer->frames;
+        frames = writer->frames;
         writer->free(writer);
     }
     if (!status)
         status = target_commit(&output->target, error);
-    if (status && frames)
+    if (status && worth_keeping)
         explain_resuming(output, frames, error);
-    target_close(&output->target, frames > 0);
+    target_close(&output->target, worth_keeping);
     free(output->turned.data[0]);
     free(output->alpha);
     free(output->turned_alpha);

@@ -133,13 +133,26 @@ static int start_codec(AVCodecContext *context, AVDictionary **options, UnfleckE
     return unused ? fail(error, "%s has no option '%s'", context->codec->name, unused->key) : 0;
 }
 
+// Picture formats other than JPEG take YUV only in forms that viewers misread.
+static Clip preferred_layout(const Output *output, const AVCodec *codec) {
+    Clip clip = output->clip;
+    if (output->kind != OUTPUT_CONTAINER && codec->id != AV_CODEC_ID_MJPEG &&
+        clip.format.family == UNFLECK_YUV) {
+        clip.format.family = UNFLECK_RGB;
+        clip.format.chroma_shift_x = clip.format.chroma_shift_y = 0;
+    }
+    return clip;
+}
+
 // pix_fmt is the one option that is not the encoder's to take: it picks what we convert to.
 static int choose_format(Encoder *encoder, const AVCodec *codec, AVDictionary **options,
                          UnfleckError *error) {
     const Clip *clip = &encoder->output->clip;
+    const Clip preferred = preferred_layout(encoder->output, codec);
     const AVDictionaryEntry *asked = av_dict_get(*options, "pix_fmt", NULL, 0);
     const enum AVPixelFormat format =
-        asked ? av_get_pix_fmt(asked->value) : converter_choose(clip, codec_pixel_formats(codec));
+        asked ? av_get_pix_fmt(asked->value)
+              : converter_choose(&preferred, codec_pixel_formats(codec));
     if (asked && format == AV_PIX_FMT_NONE)
         return fail(error, "there is no pixel format '%s'", asked->value);
     av_dict_set(options, "pix_fmt", NULL, 0);

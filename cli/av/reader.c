@@ -231,10 +231,11 @@ static int open_decoder(AvReader *reader, UnfleckError *error) {
     decoder->pkt_timebase = video->time_base;
     decoder->thread_count = 0;
     decoder->flags |= AV_CODEC_FLAG_UNALIGNED; // Or a crop on the left is not exact.
-    // Most decoders hide damage unless told to stop. H.264's reports it anyway, and would also
-    // stop at the start of an open GOP.
-    if (!reader->demuxer.input->settings.allow_damage && codec->id != AV_CODEC_ID_H264)
-        decoder->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
+    // These two hide damage unless told to stop. Others would stop at sound files too: H.264 at
+    // an open GOP, and TIFF at any tag that it does not know.
+    if (!reader->demuxer.input->settings.allow_damage &&
+        (codec->id == AV_CODEC_ID_HEVC || codec->id == AV_CODEC_ID_MJPEG))
+        decoder->err_recognition = AV_EF_EXPLODE;
     log_reset();
     const int code = avcodec_open2(decoder, codec, NULL);
     return code < 0 ? fail(error, "cannot decode frame 0: %s", log_cause(code)) : 0;

@@ -67,8 +67,10 @@ static AVStream *add_stream(AVFormatContext *muxer, const AVStream *from, Way wa
     return stream;
 }
 
-// A transport stream takes anything, as private data that nothing can play.
+// A bare stream and a transport stream take anything, as data that nothing can play.
 static bool is_playable(const AVOutputFormat *format, const AVCodecParameters *codec) {
+    if (format->flags & AVFMT_NOTIMESTAMPS && !format->codec_tag)
+        return codec->codec_id == format->video_codec;
     if (!strcmp(format->name, "mpegts"))
         return av_match_name(avcodec_get_name(codec->codec_id),
                              "h264,hevc,vvc,mpeg1video,mpeg2video,mpeg4,vc1,aac,aac_latm,ac3,eac3,"

@@ -42,7 +42,10 @@ def test_a_truncated_file(flags):
     assert check_partial(message, whole) == 30
 
 
-@pytest.mark.parametrize("flags", ["libx264 -qp 10 -bf 0", "mpeg2video -q 2", "ffv1 -level 3 -g 1"])
+@pytest.mark.parametrize(
+    "flags",
+    ["libx264 -qp 10 -bf 0", "mpeg2video -q 2", "ffv1 -level 3 -g 1", "mjpeg -pix_fmt yuvj420p"],
+)
 def test_damage_in_the_middle_stops_the_run_unless_it_is_allowed(flags):
     ffmpeg(f"{pattern(50)} -c:v {flags} in.mkv")
     whole, middle = decode("in.mkv"), packets(probe("in.mkv"), 0)[40]

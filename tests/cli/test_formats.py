@@ -62,6 +62,14 @@ def test_rows_stored_bottom_up_come_out_right():
     assert decode("out.png", "-pix_fmt rgb24") == decode("in.bmp", "-pix_fmt rgb24")
 
 
+def test_a_tiff_with_a_tag_that_ffmpeg_does_not_know_is_not_damaged():
+    ffmpeg(f"{pattern(1)} -pix_fmt rgb24 in.tif")
+    software, private = b"\x31\x01\x02\x00", b"\x01\xfe\x02\x00"
+    assert private in save("in.tif", Path("in.tif").read_bytes().replace(software, private))
+    unfleck(f"{COPY} -i in.tif -o out.png")
+    assert decode("out.png") == decode("in.tif")
+
+
 def test_a_palette_becomes_rgb():
     ffmpeg(f"{pattern(1)} -pix_fmt pal8 in.png")
     unfleck(f"{COPY} -i in.png -o out.png")
@@ -89,6 +97,7 @@ def test_full_range_jpeg_keeps_its_codes_and_says_so():
     [
         ("-colorspace bt709 -c:v ffv1 in.mkv", "out.png", ""),
         ("-colorspace bt709 -c:v ffv1 in.mkv", "out.jpg", ""),
+        ("in.jpg", "out.webp", ""),
         ("in.png", "out.y4m", "-colorspace bt709"),
     ],
 )
