@@ -30,7 +30,9 @@ static bool emit(UnfleckContext *context) {
     const UfFrame *frame = uf_timeline_frame(&first->timeline, first->next);
     UfPending *pending =
         &context->pending[(context->oldest + context->pending_count++) % UF_MAX_OUTPUTS];
-    *pending = (UfPending){canvas, pending->downloaded, first->next, frame->cut, frame->repeat};
+    // The first frame after a seek is a cut to the timeline alone.
+    const bool starts = frame->comparison.unrelated || first->next == 0;
+    *pending = (UfPending){canvas, pending->downloaded, first->next, starts, frame->repeat};
     for (int p = 0; p < first->store.plane_count && context->plan.needs.noise; p++)
         uf_noise_export(&first->noise[p], &canvas->noise[p]);
     UfInput *input = uf_context_input(context, first->next);

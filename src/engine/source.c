@@ -30,6 +30,7 @@ int unfleck_get_frame(UnfleckContext *context, const UnfleckSource *source, int6
     const int64_t skip = number - context->next_pull;
     const bool goes_on =
         skip >= 0 && skip <= context->plan.reach / 2 &&
+        context->streams[0].pushed >= number - context->plan.reach &&
         (!context->streams[0].flushed || context->streams[0].pushed == source->frame_count);
     if (!goes_on) {
         const int64_t first = unfleck_seek(context, number);
