@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "device/backend.h"
+#include "device/host.h"
 #include "device/memory.h"
-#include "device/processors.h"
 #include "error.h"
 
 enum { JOB_BYTES = 256 << 10 }; // Copies and fills are split into jobs of about this size.
@@ -16,6 +16,7 @@ typedef struct CpuDevice {
     UfDevice base;
     UfPool *pool;
     const UfCpuKernel *kernels;
+    uint64_t memory;
 } CpuDevice;
 
 static const struct {
@@ -39,10 +40,12 @@ static void close_device(UfDevice *device) {
     free(device);
 }
 
+// Systems promise more memory than they have, and kill the process that takes them at their word.
 static UfBuffer *buffer_new(UfDevice *device, uint64_t size) {
     if (device->status)
         return NULL;
-    UfBuffer *buffer = uf_memory_new(size);
+    UfBuffer *buffer =
+        device->allocated <= ((CpuDevice *)device)->memory ? uf_memory_new(size) : NULL;
     if (!buffer)
         device->status = uf_fail(&device->error, UNFLECK_ERR_MEMORY, "out of memory");
     return buffer;
@@ -190,6 +193,7 @@ static int open_device(UfDevice **device, const UfFound *found, const UnfleckOpt
     }
     cpu->base = (UfDevice){.ops = &ops, .info = found->info};
     cpu->kernels = instruction_sets[isa].kernels;
+    cpu->memory = uf_host_memory();
     describe(&cpu->base.info, isa, uf_pool_threads(cpu->pool));
     *device = &cpu->base;
     return UNFLECK_OK;

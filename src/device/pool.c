@@ -10,8 +10,8 @@
 #include <xmmintrin.h>
 #endif
 
+#include "device/host.h"
 #include "device/memory.h"
-#include "device/processors.h"
 
 enum {
     SPIN_COUNT = 2000,    // Some tens of microseconds: longer than the gap between two kernels.

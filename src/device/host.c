@@ -1,6 +1,5 @@
-#include "device/processors.h"
+#include "device/host.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,25 +28,42 @@ static int allowed_processors(void) {
 #endif
 }
 
-// A container shows all of its host's processors, and is throttled if it runs on more than its
-// share. The file holds "QUOTA PERIOD", or "max PERIOD".
-static int processor_quota(void) {
-    double share = 0;
+// A container shows all of its host's resources, and is throttled or killed if it takes more than
+// its share. The file holds "max", a limit, or a limit and the period to which it applies.
+static double container_limit(const char *path) {
+    double limit = 0, period = 0;
 #ifdef __linux__
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    FILE *file = fopen(path, "re");
     char line[64], *rest;
     if (file && fgets(line, sizeof(line), file)) {
-        const double quota = strtod(line, &rest), period = strtod(rest, NULL);
-        share = period > 0 ? quota / period : 0;
+        limit = strtod(line, &rest);
+        period = strtod(rest, NULL);
     }
     if (file)
         (void)fclose(file);
 #endif
-    return share > 0 && share < INT_MAX ? (int)ceil(share) : INT_MAX;
+    (void)path;
+    return limit > 0 ? limit / fmax(period, 1) : INFINITY;
 }
 
 int uf_processor_count(void) {
-    return uf_max(uf_min(allowed_processors(), processor_quota()), 1);
+    const double share = ceil(container_limit("/sys/fs/cgroup/cpu.max"));
+    return uf_max((int)fmin(allowed_processors(), share), 1);
+}
+
+static double physical_memory(void) {
+#ifdef _WIN32
+    MEMORYSTATUSEX status = {.dwLength = sizeof(status)};
+    return GlobalMemoryStatusEx(&status) ? (double)status.ullTotalPhys : INFINITY;
+#else
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    return pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY;
+#endif
+}
+
+uint64_t uf_host_memory(void) {
+    const double limit = fmin(physical_memory(), container_limit("/sys/fs/cgroup/memory.max"));
+    return (uint64_t)fmin(limit, 0x1p62);
 }
 
 UnfleckIsa uf_processor_isa(void) {

@@ -1,6 +1,8 @@
-// What the host's processors offer.
-#ifndef UF_DEVICE_PROCESSORS_H
-#define UF_DEVICE_PROCESSORS_H
+// What the host offers.
+#ifndef UF_DEVICE_HOST_H
+#define UF_DEVICE_HOST_H
+
+#include <stdint.h>
 
 #include "unfleck/options.h"
 
@@ -9,5 +11,8 @@ int uf_processor_count(void);
 
 // The widest instruction set that both the processor and the system support.
 UnfleckIsa uf_processor_isa(void);
+
+// Bytes of physical memory, within a container's limit.
+uint64_t uf_host_memory(void);
 
 #endif
