@@ -76,6 +76,7 @@ static UfBuffer *buffer_new(UfDevice *device, uint64_t size) {
     zero(device, UF_QUEUE_UPLOAD, buffer, 0, size);
     if (CALL(opencl, clFinish, opencl->queues[UF_QUEUE_UPLOAD]))
         return buffer;
+    device->status = UNFLECK_ERR_MEMORY; // Some drivers report a shortage as CL_OUT_OF_RESOURCES.
     buffer_free(device, buffer);
     return NULL;
 }
@@ -248,7 +249,7 @@ static void close_device(UfDevice *device) {
             opencl->api.clReleaseProgram(opencl->programs[i]);
     }
     for (int i = 0; i <= MAP_QUEUE; i++)
-        if (opencl->queues[i])
+        if (opencl->queues[i] && (i == 0 || opencl->queues[i] != opencl->queues[0]))
             opencl->api.clReleaseCommandQueue(opencl->queues[i]);
     if (opencl->context)
         opencl->api.clReleaseContext(opencl->context);
@@ -266,9 +267,18 @@ static void create_context(UfOpencl *opencl) {
     cl_int result;
     opencl->context = opencl->api.clCreateContext(properties, 1, &opencl->gpu, NULL, NULL, &result);
     uf_opencl_check(opencl, result, "clCreateContext");
+}
+
+// OpenCL 1.2 (appendix A.1) leaves it undefined to write one part of a buffer while another queue
+// reads another. NVIDIA's driver is known to allow it; elsewhere all work shares one queue.
+static void create_queues(UfOpencl *opencl) {
+    const bool overlaps = !opencl->base.status && uf_opencl_is_nvidias(&opencl->api, opencl->gpu);
     for (int i = 0; i <= MAP_QUEUE && !opencl->base.status; i++) {
+        cl_int result = CL_SUCCESS;
         opencl->queues[i] =
-            opencl->api.clCreateCommandQueue(opencl->context, opencl->gpu, 0, &result);
+            overlaps || i == 0 || i == MAP_QUEUE
+                ? opencl->api.clCreateCommandQueue(opencl->context, opencl->gpu, 0, &result)
+                : opencl->queues[0];
         uf_opencl_check(opencl, result, "clCreateCommandQueue");
     }
 }
@@ -283,6 +293,11 @@ static int open_device(UfDevice **device, const UfFound *found, const UnfleckOpt
     uf_cache_locate(&opencl->cache, options->kernel_cache);
     opencl->base.status = uf_opencl_load(&opencl->api, &opencl->base.error);
     create_context(opencl);
+    create_queues(opencl);
+    // The smallest module shows now, while the CPU can still take over, if the compiler is broken
+    // or lacks 64-bit integers. Nothing takes over from a software device.
+    if (!opencl->base.status && found->info.kind != UNFLECK_DEVICE_SOFTWARE)
+        uf_opencl_kernel(opencl, UF_KERNEL_convert);
     return uf_deliver_device(device, &opencl->base, error);
 }
 

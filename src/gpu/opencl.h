@@ -56,6 +56,8 @@ int uf_opencl_list(UfFound found[UF_MAX_DEVICES], UnfleckError *reason);
 // Gives "" on failure, and cuts text that does not fit.
 void uf_opencl_text(const UfOpenclApi *api, cl_device_id gpu, cl_device_info what, char *text,
                     size_t size);
+// Whether its driver is NVIDIA's own.
+bool uf_opencl_is_nvidias(const UfOpenclApi *api, cl_device_id gpu);
 // Whether its compiler takes the inline PTX of dialect.h.
 bool uf_opencl_takes_ptx(const UfOpenclApi *api, cl_device_id gpu);
 

@@ -31,12 +31,16 @@ static uint64_t number(const UfOpenclApi *api, cl_device_id gpu, cl_device_info 
     return api->clGetDeviceInfo(gpu, what, sizeof(value), &value, NULL) ? 0 : value;
 }
 
-// Mesa and PoCL drive NVIDIA cards too, with compilers that take no PTX.
-bool uf_opencl_takes_ptx(const UfOpenclApi *api, cl_device_id gpu) {
+// Mesa and PoCL drive NVIDIA cards too.
+bool uf_opencl_is_nvidias(const UfOpenclApi *api, cl_device_id gpu) {
     char version[128];
     uf_opencl_text(api, gpu, CL_DEVICE_VERSION, version, sizeof(version));
-    if (number(api, gpu, CL_DEVICE_VENDOR_ID) != NVIDIA || !strstr(version, " CUDA") ||
-        strstr(version, "PoCL"))
+    return number(api, gpu, CL_DEVICE_VENDOR_ID) == NVIDIA && strstr(version, " CUDA") &&
+           !strstr(version, "PoCL");
+}
+
+bool uf_opencl_takes_ptx(const UfOpenclApi *api, cl_device_id gpu) {
+    if (!uf_opencl_is_nvidias(api, gpu))
         return false;
     const uint64_t major = number(api, gpu, COMPUTE_CAPABILITY_MAJOR_NV);
     return major * 10 + number(api, gpu, COMPUTE_CAPABILITY_MINOR_NV) >= 61;

@@ -128,10 +128,11 @@ TEST(eight_processes_share_a_folder) {
 
 TEST(a_failed_build_gives_the_compilers_log) {
     faults = (Faults){1, .only = "clBuildProgram"};
-    UfDevice *device = launch_twice("cache");
-    assert_int_equal(device->status, UNFLECK_ERR_DEVICE);
-    assert_string_equal(device->error.message, "OpenCL cannot compile convert.cl: pretend log");
-    device->ops->close(device);
+    const UnfleckOptions options = backend_options(&(Backend){"", "opencl", "0"}, UNFLECK_NL4D);
+    UfDevice *device;
+    UnfleckError error;
+    assert_int_equal(uf_device_open(&device, &options, &error), UNFLECK_ERR_DEVICE);
+    assert_string_equal(error.message, "OpenCL cannot compile convert.cl: pretend log");
 }
 
 TEST(only_nvidia_cards_with_dp4a_get_ptx) {

@@ -117,6 +117,10 @@ TEST(a_broken_opencl_driver_is_named) {
     faults = (Faults){1, true, "clCreateContext"};
     picks("opencl,cpu", "", "cpu CPU");
     check("opencl,cpu", "discrete", UNFLECK_ERR_MEMORY, "clCreateContext");
+    machine_reset(crowded);
+    faults = (Faults){1, true, "clBuildProgram"};
+    picks("opencl,cpu", "", "cpu CPU");
+    lacks("opencl,cpu", "discrete", "cannot compile");
 }
 
 TEST(opencl_serves_what_cuda_cannot) {
@@ -164,5 +168,5 @@ int main(void) {
         cmocka_unit_test(the_cpu_starts_no_driver),
         cmocka_unit_test(nonsense_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_pretend_machines(tests, LENGTH(tests));
 }

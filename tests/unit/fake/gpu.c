@@ -1,6 +1,7 @@
 #include "fake/gpu.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "device/cpu.h"
 
@@ -48,6 +49,12 @@ void machine_reset(FakeMachine replacement) {
     lost = false;
 }
 
+int run_on_pretend_machines(const struct CMUnitTest *tests, int count) {
+    cmocka_set_test_filter(getenv("UNFLECK_TEST_FILTER"));
+    return unsetenv("XDG_CACHE_HOME") || unsetenv("HOME") ||
+           _cmocka_run_group_tests("pretend", tests, count, NULL, NULL);
+}
+
 __typeof__(dlopen) __wrap_dlopen;
 __typeof__(dlsym) __wrap_dlsym;
 
@@ -74,6 +81,14 @@ void *__wrap_dlsym(void *library, const char *name) {
     while (function->name && strcmp(function->name, name) != 0)
         function++;
     return function->address;
+}
+
+__typeof__(sysconf) __real_sysconf, __wrap_sysconf;
+
+long __wrap_sysconf(int name) {
+    if (name == _SC_PHYS_PAGES && machine.memory)
+        return (long)machine.memory / __real_sysconf(_SC_PAGESIZE);
+    return __real_sysconf(name);
 }
 
 void *fake_object_new(size_t size) {

@@ -22,7 +22,7 @@ typedef struct FakeMachine {
     bool no_cuda, no_opencl;
     const char *missing_function;
     int cuda_lag;        // Major versions by which the driver is behind the build.
-    uint64_t memory;     // Of each card; 0 is plenty.
+    uint64_t memory;     // Of each card and of the host; 0 is plenty.
     unsigned eager;      // Bit n is for the nth queue made.
     int compilations;    // Counts OpenCL builds from source.
     int ptx_builds;      // Counts builds with UF_PTX.
@@ -33,6 +33,9 @@ extern FakeMachine machine;
 
 // Installs the machine, and ends any faults.
 void machine_reset(FakeMachine replacement);
+
+// Runs tests with no default kernel cache, which keeps the pretend drivers out of the real one.
+int run_on_pretend_machines(const struct CMUnitTest *tests, int count);
 
 // What follows is for the two drivers.
 
