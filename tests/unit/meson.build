@@ -1,14 +1,19 @@
 # NAME is test_NAME.c. `sources` adds files, and `suite: 'threads'` a run under ThreadSanitizer.
 unit_tests = {
+  'agreement': {},
+  'artefacts': {},
+  'determinism': {'suite': 'threads'},
   'device': {'suite': 'threads'},
   'grain': {},
   'nlmeans_kernels': {'sources': ['nlmeans/rig.c', 'nlmeans/statement.c']},
   'pool': {'suite': 'threads'},
+  'properties': {},
+  'soak': {},
 }
 
 # These run on pretend drivers, which GNU-style linkers can put in the place of the real ones.
 wraps = []
-foreach name : ['calloc', 'dlopen', 'dlsym', 'free', 'malloc', 'pthread_create', 'realloc']
+foreach name : 'calloc dlopen dlsym free malloc pthread_create realloc sysconf'.split()
   wraps += '-Wl,--wrap=' + name
 endforeach
 if have_opencl and host_machine.system() == 'linux'
@@ -22,13 +27,15 @@ if have_opencl and host_machine.system() == 'linux'
     ),
     link_args: wraps,
   )
-  foreach name : ['kernel_cache', 'selection']
+  foreach name : ['failures', 'kernel_cache', 'selection']
     unit_tests += {name: {'dependencies': fakes}}
   endforeach
 endif
 
 support = static_library('support',
   'support/backends.c',
+  'support/calls.c',
+  'support/cases.c',
   'support/clip.c',
   'support/denoise.c',
   dependencies: [cmocka, unfleck_private_dep],

@@ -11,16 +11,20 @@ static const Backend backends[] = {
     {"opencl", "opencl", "default"},
 };
 
-UnfleckOptions backend_options(const Backend *backend, UnfleckAlgorithm algorithm) {
-    static const Backend best_cpu = {"cpu", "cpu", "cpu", UNFLECK_ISA_BEST};
-    if (!backend)
-        backend = &best_cpu;
-    UnfleckOptions options;
-    unfleck_options_default(&options, algorithm);
+const Backend *const baseline_backend = backends;
+
+UnfleckOptions options_on(const Backend *backend, UnfleckOptions options) {
     (void)snprintf(options.accelerators, sizeof(options.accelerators), "%s", backend->accelerator);
     (void)snprintf(options.device, sizeof(options.device), "%s", backend->device);
     options.isa = backend->isa;
     return options;
+}
+
+UnfleckOptions backend_options(const Backend *backend, UnfleckAlgorithm algorithm) {
+    static const Backend best_cpu = {"cpu", "cpu", "cpu", UNFLECK_ISA_BEST};
+    UnfleckOptions options;
+    unfleck_options_default(&options, algorithm);
+    return options_on(backend ? backend : &best_cpu, options);
 }
 
 bool backend_is_cpu(const Backend *backend) {

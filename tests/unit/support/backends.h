@@ -14,6 +14,8 @@ typedef struct Backend {
     bool slow; // GPU kernels on a CPU: give it fewer cases.
 } Backend;
 
+extern const Backend *const baseline_backend;
+
 // Runs the tests once per back end, with its Backend in *state, and reports a skip for each one
 // that is absent. Returns main()'s status. UNFLECK_TEST_FILTER picks tests by a pattern.
 #define RUN_ON_BACKENDS(tests) run_on_backends(tests, LENGTH(tests))
@@ -21,6 +23,7 @@ int run_on_backends(const struct CMUnitTest *tests, int count);
 
 // Default options that select the back end; NULL selects the best CPU code.
 UnfleckOptions backend_options(const Backend *backend, UnfleckAlgorithm algorithm);
+UnfleckOptions options_on(const Backend *backend, UnfleckOptions options);
 bool backend_is_cpu(const Backend *backend);
 
 // For tests of single kernels. All of these fail the test if the device has failed.

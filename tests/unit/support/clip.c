@@ -47,6 +47,11 @@ void clip_free(Clip *clip) {
     clip->frames = NULL;
 }
 
+void clips_free(Clip *const *clips) {
+    for (; *clips; clips++)
+        clip_free(*clips);
+}
+
 // The code of a float sample of 0.
 static double float_zero(const UnfleckFormat *format, int plane) {
     return plane && format->family == UNFLECK_YUV ? 128 : 0;
@@ -174,4 +179,37 @@ double clip_max_difference(const Clip *a, const Clip *b) {
             largest = isnan(difference) ? INFINITY : fmax(largest, difference);
         }
     return largest;
+}
+
+static double worst_line(const Clip *a, const Clip *b, int plane, bool columns) {
+    const int width = unfleck_plane_width(&a->format, plane);
+    const int height = unfleck_plane_height(&a->format, plane);
+    const int lines = columns ? width : height, length = columns ? height : width;
+    double worst = 0;
+    for (int line = 0; line < lines; line++) {
+        double sum = 0;
+        for (int i = 0; i < length * a->count; i++) {
+            const int x = columns ? line : i % length, y = columns ? i % length : line;
+            sum +=
+                fabs(clip_get(a, i / length, plane, x, y) - clip_get(b, i / length, plane, x, y));
+        }
+        worst = fmax(worst, sum / (length * a->count));
+    }
+    return worst;
+}
+
+double clip_worst_line(const Clip *a, const Clip *b) {
+    double worst = 0;
+    for (int p = 0; p < unfleck_plane_count(&a->format); p++)
+        worst = fmax(worst, fmax(worst_line(a, b, p, false), worst_line(a, b, p, true)));
+    return worst;
+}
+
+static int read_frame(void *cookie, int64_t number, UnfleckPicture *picture) {
+    *picture = ((const Clip *)cookie)->frames[number];
+    return UNFLECK_OK;
+}
+
+UnfleckSource clip_source(const Clip *clip) {
+    return (UnfleckSource){clip->count, read_frame, (void *)clip};
 }

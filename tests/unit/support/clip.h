@@ -40,6 +40,8 @@ Clip clip_new(UnfleckFormat format, int count); // All bytes are zero.
 Clip clip_copy(const Clip *clip);
 void clip_truncate(Clip *clip, int count);
 void clip_free(Clip *clip);
+#define CLIPS_FREE(...) clips_free((Clip *[]){__VA_ARGS__, NULL})
+void clips_free(Clip *const *clips);
 
 // One scene from `seed`, panning by (1.5, -0.75), with white noise of deviation `sigma`. The same
 // seed with no noise gives the clean clip.
@@ -58,6 +60,10 @@ bool frame_equals(const Clip *clip, int frame, const UnfleckPicture *picture);
 bool clip_equals(const Clip *a, const Clip *b);
 double clip_psnr(const Clip *a, const Clip *b, int plane);
 double clip_max_difference(const Clip *a, const Clip *b);
+// The largest mean absolute difference of any row or column, taken over all frames.
+double clip_worst_line(const Clip *a, const Clip *b);
+
+UnfleckSource clip_source(const Clip *clip);
 
 // Streams the clip through the library, and fails the test on any error. Each output keeps its
 // scene_start, number and repeat.
