@@ -55,4 +55,5 @@ command = executable('unfleck', command_sources,
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests/unit')
+  subdir('tests/fuzz')
 endif
