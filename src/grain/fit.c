@@ -12,19 +12,11 @@ enum { KNOTS = UF_GRAIN_KNOTS };
 #define TRUSTED_SHARE 0.01          // A knot with this share of the weight is half trusted.
 #define NEIGHBOUR_PULL 0.08
 
-// A denoiser leaves some noise in, so what it removes is weaker than the noise. But the removed
-// signal's covariance with the source is the noise's whole variance, if the denoiser is the best
-// for mean squared error. The bounds are for denoisers and pictures that are far from that.
-static double noise_variance(const UfGrainKnot *knot) {
-    return fmin(fmax(knot->shared, knot->removed), 2 * knot->removed) / knot->weight;
-}
-
 static UfGrainKnot sum_knots(const UfGrainPlane *plane) {
     UfGrainKnot total = {0};
     for (int k = 0; k < KNOTS; k++) {
         total.weight += plane->knots[k].weight;
         total.removed += plane->knots[k].removed;
-        total.shared += plane->knots[k].shared;
     }
     return total;
 }
@@ -36,13 +28,16 @@ static bool has_grain(const UfGrainPlane *plane) {
 
 // Knots with few blocks lean on their neighbours, and empty ones follow the nearest.
 static void fit_curve(const UfGrainPlane *plane, double deviations[KNOTS]) {
-    const double trusted = TRUSTED_SHARE * sum_knots(plane).weight;
+    const UfGrainKnot total = sum_knots(plane);
+    const double trusted = TRUSTED_SHARE * total.weight;
+    // One factor for all knots: the few samples of one may lie on edges, where it is unreliable.
+    const double raise = 1 + fmin(fmax(plane->left_in / total.removed, 0), 1);
     double sums[KNOTS] = {0}, weights[KNOTS] = {0};
     for (int k = 0; k < KNOTS; k++) {
         const UfGrainKnot *const knot = &plane->knots[k];
         if (!(knot->weight > 0))
             continue;
-        const double deviation = sqrt(noise_variance(knot));
+        const double deviation = sqrt(raise * knot->removed / knot->weight);
         for (int i = 0; i < KNOTS; i++) {
             const double weight =
                 knot->weight / (knot->weight + trusted) * pow(NEIGHBOUR_PULL, fabs((double)i - k));

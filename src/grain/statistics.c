@@ -1,5 +1,6 @@
 #include "grain/statistics.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "math/plane.h"
@@ -7,11 +8,17 @@
 enum {
     SIDE = 16, // A tile is one such block of chroma, and the luma blocks under it.
     AREA = SIDE * SIDE,
+    CELL = 4, // Flatness is judged over each block, and again over squares of this side.
     // Frame n of a scene gives EARLY_TILES / (n + 2) + STEADY_TILES tiles, so that short scenes
     // are measured well and long ones cheaply.
     EARLY_TILES = 64,
     STEADY_TILES = 1,
 };
+
+// A denoiser leaves some noise in the detail d of its result, so what it removes, r, is weaker and
+// finer than the noise. The noise is r (r + d) if the denoiser is the best for mean squared error,
+// and the power lost is r (r + 2 d). Grain is fitted to r (r + LEFT_IN d), between the two.
+#define LEFT_IN 1.5f
 
 typedef float Block[SIDE][SIDE];
 
@@ -28,10 +35,11 @@ typedef struct Pair {
 } Pair;
 
 typedef struct Measure {
-    Block cleaned, signal; // The signal is what was removed.
-    float removed;         // Its mean square.
-    float left;            // Its covariance with the cleaned block.
-    float weight;
+    Block cleaned, signal;  // The signal is what was removed.
+    Block detail;           // The cleaned block less its gradient.
+    Block flatness;         // Of the cell around each sample, from 0 to 1.
+    float removed, texture; // The mean squares of the signal and of the detail.
+    float block_flatness;
 } Measure;
 
 static View view_plane(const UnfleckFormat *format, const UnfleckPicture *picture, int plane) {
@@ -115,42 +123,68 @@ static void remove_gradient(Block block, Block detail) {
                 block[j][i] - (mean + slope_y * from_middle(j)) - slope_x * from_middle(i);
 }
 
-// Flat blocks weigh most: there the removed signal holds the least picture and the most noise.
+static void measure_cells(Block detail, float noise, Block flatness) {
+    for (int top = 0; top < SIDE; top += CELL) {
+        float sums[SIDE] = {0}, squares[SIDE] = {0};
+        for (int j = top; j < top + CELL; j++)
+            for (int i = 0; i < SIDE; i++) {
+                sums[i] += detail[j][i];
+                squares[i] += detail[j][i] * detail[j][i];
+            }
+        for (int left = 0; left < SIDE; left += CELL) {
+            float mean = 0, square = 0;
+            for (int i = left; i < left + CELL; i++) {
+                mean += sums[i] / (CELL * CELL);
+                square += squares[i] / (CELL * CELL);
+            }
+            const float cell = noise / (noise + uf_clampf(square - mean * mean, 0, FLT_MAX));
+            for (int j = top; j < top + CELL; j++)
+                for (int i = left; i < left + CELL; i++)
+                    flatness[j][i] = cell;
+        }
+    }
+}
+
+// Flat parts weigh most: there the removed signal holds the least picture and the most noise.
 static void measure_block(UfGrainPlane *plane, const Pair *pair, int x, int y, Measure *measure) {
-    Block detail;
     load_block(&pair->source, x, y, measure->signal);
     load_block(&pair->cleaned, x, y, measure->cleaned);
     for (int j = 0; j < SIDE; j++)
         for (int i = 0; i < SIDE; i++)
             measure->signal[j][i] -= measure->cleaned[j][i];
-    remove_gradient(measure->cleaned, detail);
+    remove_gradient(measure->cleaned, measure->detail);
     measure->removed = mean_product(measure->signal, measure->signal);
-    measure->left = mean_product(measure->signal, detail);
+    measure->texture = mean_product(measure->detail, measure->detail);
 
     plane->blocks++;
     plane->removed += measure->removed;
     const float noise = (float)(plane->removed / plane->blocks) + 0.1f;
-    const float flatness = noise / (noise + mean_product(detail, detail));
-    measure->weight = flatness * flatness;
+    measure->block_flatness = noise / (noise + measure->texture);
+    measure_cells(measure->detail, noise, measure->flatness);
 }
 
 // Each sample counts at the knot nearest to its own luma.
-static void add_strength(UfGrainPlane *plane, const Measure *measure, Block luma) {
-    typedef float Sums __attribute__((vector_size(2 * sizeof(float)))); // A count and squares.
+static void add_strength(UfGrainPlane *plane, Measure *measure, Block luma) {
+    typedef float Sums __attribute__((vector_size(2 * sizeof(float)))); // Weights and squares.
     Sums sums[2][UF_GRAIN_KNOTS] = {{{0}}}; // Two sets, so that additions overlap.
+    Block weighted;
     for (int j = 0; j < SIDE; j++) {
         int knots[SIDE];
-        for (int i = 0; i < SIDE; i++)
+        for (int i = 0; i < SIDE; i++) {
             knots[i] = (int)(uf_clampf(luma[j][i], 0, 255) / UF_GRAIN_KNOT_STEP + 0.5f);
+            weighted[j][i] = measure->flatness[j][i] * measure->signal[j][i];
+        }
         for (int i = 0; i < SIDE; i++)
-            sums[i & 1][knots[i]] += (Sums){1, measure->signal[j][i] * measure->signal[j][i]};
+            sums[i & 1][knots[i]] +=
+                (Sums){measure->flatness[j][i], weighted[j][i] * measure->signal[j][i]};
     }
     for (int k = 0; k < UF_GRAIN_KNOTS; k++) {
-        const Sums sum = (sums[0][k] + sums[1][k]) * measure->weight;
+        const Sums sum = (sums[0][k] + sums[1][k]) * measure->block_flatness;
         plane->knots[k].weight += sum[0];
         plane->knots[k].removed += sum[1];
-        plane->knots[k].shared += sum[1] + sum[1] * (measure->left / (measure->removed + 1e-6f));
     }
+    plane->left_in +=
+        LEFT_IN * AREA * measure->block_flatness * mean_product(weighted, measure->detail);
 }
 
 // The signal is tapered and padded with zeros, which keeps the autocorrelation positive definite,
@@ -170,22 +204,31 @@ __attribute__((noinline)) static int32_t dot(const int16_t *a, const int16_t *b)
     return sum;
 }
 
+// Uses r (r + 2 s d) = (r + s d)^2 - (s d)^2. Strong detail is mostly picture, and gets a small s.
 // `luma` is luma's removed signal on this plane's grid, or NULL.
 static void add_shape(UfGrainPlane *plane, Measure *measure, Block luma) {
     if (measure->removed < 1e-3f)
         return;
-    int16_t tapered[TAPERED] = {0};
-    const float gain = 1024 / sqrtf(measure->removed); // No sample exceeds 16 times the RMS.
+    int16_t sum[TAPERED] = {0}, part[TAPERED] = {0};
+    // No sample exceeds 16 times its block's RMS, so these keep every product within range.
+    const float gain = 1024 / sqrtf(measure->removed);
+    const float share = fminf(LEFT_IN, sqrtf(measure->removed / (measure->texture + 1e-6f))) / 2;
     for (int j = 0; j < SIDE; j++)
-        for (int i = 0; i < SIDE; i++)
-            tapered[j * PADDED + i] =
-                (int16_t)(measure->signal[j][i] * (gain * taper(j)) * taper(i));
+        for (int i = 0; i < SIDE; i++) {
+            const float scale = gain * taper(j) * taper(i), detail = measure->detail[j][i] * share;
+            sum[j * PADDED + i] = (int16_t)((measure->signal[j][i] + detail) * scale);
+            part[j * PADDED + i] = (int16_t)(detail * scale);
+        }
+    const double weight =
+        measure->block_flatness * mean_product(measure->flatness, measure->flatness);
     for (int dy = 0; dy <= UF_GRAIN_LAG; dy++)
-        for (int dx = dy ? -UF_GRAIN_SPAN : 0; dx <= UF_GRAIN_SPAN; dx++)
+        for (int dx = dy ? -UF_GRAIN_SPAN : 0; dx <= UF_GRAIN_SPAN; dx++) {
+            const int lag = dy * PADDED + dx;
             plane->correlation[dy][UF_GRAIN_SPAN + dx] +=
-                (double)measure->weight * dot(tapered, &tapered[dy * PADDED + dx]);
+                weight * (dot(sum, &sum[lag]) - dot(part, &part[lag]));
+        }
     if (luma)
-        plane->with_luma += (double)measure->weight * dot(tapered, tapered) *
+        plane->with_luma += weight * (dot(sum, sum) - dot(part, part)) *
                             mean_product(measure->signal, luma) /
                             sqrtf(measure->removed * mean_product(luma, luma) + 1e-6f);
 }
@@ -236,7 +279,7 @@ UF_INLINE void prefetch_tile(const Frame *frame, Tile tile) {
 
 // A tile's luma on chroma's grid.
 typedef struct Shrunk {
-    Block cleaned, signal;
+    Block cleaned, signal, flatness;
 } Shrunk;
 
 static void sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Shrunk *shrunk) {
@@ -249,7 +292,8 @@ static void sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Shru
         add_strength(plane, &measure, measure.cleaned);
         shrink(measure.cleaned, shift_x, shift_y, column, row, shrunk->cleaned);
         shrink(measure.signal, shift_x, shift_y, column, row, shrunk->signal);
-        if (measure.weight > flattest.weight)
+        shrink(measure.flatness, shift_x, shift_y, column, row, shrunk->flatness);
+        if (measure.block_flatness > flattest.block_flatness)
             flattest = measure;
     }
     add_shape(plane, &flattest, NULL);
@@ -261,6 +305,10 @@ static void sample_tile(UfGrainStatistics *scene, const Frame *frame, Tile tile)
     for (int p = 1; p < frame->plane_count; p++) {
         Measure measure;
         measure_block(&scene->planes[p], &frame->pairs[p], tile.x, tile.y, &measure);
+        // An edge in luma leaves traces in chroma that the cleaned chroma does not show.
+        for (int j = 0; j < SIDE; j++)
+            for (int i = 0; i < SIDE; i++)
+                measure.flatness[j][i] *= luma.flatness[j][i];
         add_strength(&scene->planes[p], &measure, luma.cleaned);
         add_shape(&scene->planes[p], &measure, luma.signal);
     }
@@ -293,11 +341,11 @@ static void pool_plane(UfGrainPlane *total, const UfGrainPlane *scene, double sh
     for (int k = 0; k < UF_GRAIN_KNOTS; k++) {
         total->knots[k].weight += share * scene->knots[k].weight;
         total->knots[k].removed += share * scene->knots[k].removed;
-        total->knots[k].shared += share * scene->knots[k].shared;
     }
     for (int dy = 0; dy <= UF_GRAIN_LAG; dy++)
         for (int i = 0; i <= 2 * UF_GRAIN_SPAN; i++)
             total->correlation[dy][i] += share * scene->correlation[dy][i];
+    total->left_in += share * scene->left_in;
     total->with_luma += share * scene->with_luma;
 }
 

@@ -15,13 +15,13 @@ enum {
 typedef struct UfGrainKnot {
     double weight;
     double removed; // The removed signal squared.
-    double shared;  // The removed signal times the source.
 } UfGrainKnot;
 
 typedef struct UfGrainPlane {
     UfGrainKnot knots[UF_GRAIN_KNOTS];
+    double left_in;         // What the knots' squares lack together, for noise that stayed.
     double blocks, removed; // Unweighted; they set the scale on which a block counts as flat.
-    // The removed signal's autocorrelation at [dy][UF_GRAIN_SPAN + dx], up to a factor. Row 0 has
+    // The grain's autocorrelation at [dy][UF_GRAIN_SPAN + dx], up to a factor. Row 0 has
     // only dx >= 0.
     double correlation[UF_GRAIN_LAG + 1][2 * UF_GRAIN_SPAN + 1];
     double with_luma; // Chroma's correlation with luma, up to the same factor.

@@ -227,7 +227,7 @@ TEST(chroma_keeps_its_correlation_with_luma) {
 
 TEST(noise_left_in_the_picture_is_allowed_for) {
     const Entry entry = fit_one(yuv420, (Grain){{8, 8, 8}, .kept = 0.36f});
-    assert_deviation(&entry, 0, 128, 8 * sqrt(1 - 0.36));
+    assert_float_equal(hypot(deviation_at(&entry, 0, 128), 8 * 0.36), 8, 0.8);
 }
 
 TEST(planes_that_lost_nothing_get_no_grain) {
