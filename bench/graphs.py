@@ -6,6 +6,9 @@ Like library.c, it writes a byte to standard output for each frame, and the firs
 import json
 import os
 import sys
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -103,13 +106,26 @@ def filtered(clip: Clip, job: dict[str, Any]) -> Clip:
     return knlmeans(plugin, clip, settings)
 
 
+def play(clip: Clip) -> Iterator[Any]:
+    """The frames in order, with enough requests ahead to keep every thread busy.
+
+    R79's own `frames()` hangs when the core has one thread.
+    """
+    requests = (clip.get_frame_async(number) for number in range(clip.num_frames))
+    pending = deque(islice(requests, core.num_threads * 3 // 2))
+    while pending:
+        frame = pending.popleft().result()
+        pending.extend(islice(requests, 1))
+        yield frame
+
+
 def main() -> None:
     job = json.loads(sys.argv[1])
     core.num_threads = job["settings"].pop("vs_threads", core.num_threads)
     core.max_cache_size = job["cache_megabytes"]
     clip = filtered(source(Path(job["input"]), job["frames"]), job)
     with Path(job["sample"]).open("ab", buffering=0) as sample:
-        for number, frame in enumerate(clip.frames(close=True)):
+        for number, frame in enumerate(play(clip)):
             if number < job["sample_frames"]:
                 sample.write(y4m.FRAME + b"".join(np.asarray(plane).tobytes() for plane in frame))
             os.write(1, b".")
