@@ -46,11 +46,28 @@ command = executable('unfleck', command_sources,
   include_directories: command_includes,
   dependencies: command_dependencies,
   c_args: command_arguments,
+  install: true,
 )
+if meson.can_run_host_binaries()
+  custom_target(
+    output: 'unfleck.1',
+    command: [command, 'manual', 'man'],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+    install_tag: 'man',
+  )
+endif
 
-# The VapourSynth plugin.
+# The VapourSynth plugin and the Python package.
+subdir('vapoursynth')
+subdir('python/unfleck')
 
 # Examples and benchmark programs.
+if not get_option('wheel')
+  subdir('examples')
+  subdir('bench')
+endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

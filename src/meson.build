@@ -85,7 +85,7 @@ libunfleck = both_libraries('unfleck', library_sources, gpu_sources,
   include_directories: [private_includes] + gpu_includes,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  install: true,
+  install: not get_option('wheel'),
 )
 
 # Programs and the plugin link the static library, so that each is one file.

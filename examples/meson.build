@@ -1,0 +1,1 @@
+executable('stream', 'stream.c', dependencies: unfleck_shared_dep)
