@@ -136,15 +136,17 @@ def test_a_source_failure_costs_only_the_frames_near_it():
 
 # The heap in use, unlike the resident size, leaves out what glibc's arenas merely keep.
 MEASURE = """
-import ctypes, psutil, vapoursynth as vs
-from bench.machine import gpu_memory_used
+import ctypes, psutil, pynvml, vapoursynth as vs
+from bench.machine import nvidia_gpu
 class Heap(ctypes.Structure):
     _fields_ = [("figures", ctypes.c_size_t * 10)]
 mallinfo = ctypes.CDLL(None).mallinfo2
 mallinfo.restype = Heap
 def use():
     process, heap = psutil.Process(), mallinfo().figures
-    kilobytes = heap[4] + heap[7] >> 10, gpu_memory_used() >> 10
+    users = pynvml.nvmlDeviceGetComputeRunningProcesses(nvidia_gpu()) if nvidia_gpu() else []
+    gpu = sum(user.usedGpuMemory or 0 for user in users if user.pid == process.pid)
+    kilobytes = heap[4] + heap[7] >> 10, gpu >> 10
     return *kilobytes, process.num_threads(), process.num_fds()
 """
 
@@ -167,7 +169,7 @@ for cycle in range(100):
         print(*use())
 """
     early, late = np.loadtxt(run_python(MEASURE + program).splitlines())
-    assert (late - early <= [256, 0, 0, 0]).all(), late - early
+    assert (late - early <= [256, 0, 0, 0]).all(), (early, late)
 
 
 def test_memory_is_flat_over_a_long_clip():
@@ -178,4 +180,4 @@ for n, frame in enumerate(blank.unfleck.NLMeans(preset="veryfast")[::2].frames(c
         print(*use())
 """
     early, late = np.loadtxt(run_python(MEASURE + program).splitlines())
-    assert (late - early <= [768, 0, 0, 0]).all(), late - early
+    assert (late - early <= [768, 0, 0, 0]).all(), (early, late)
