@@ -4,17 +4,15 @@ import argparse
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import UTC, datetime
-from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
-from bench import footage, report, results
-from bench.cells import Cell, all_cells, row_of
+from bench import footage, plan, report, results
+from bench.cells import Cell, all_cells
 from bench.machine import Machine, this_machine, versions
-from bench.runs import measure
-from bench.targets import all_targets
+from bench.runs import measure, warm_caches
 from bench.timing import Limits
 
 ROOT = Path(__file__).parent.parent
@@ -23,7 +21,9 @@ ROOT = Path(__file__).parent.parent
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add("cells", nargs="*", help="patterns of names, run in this order (default: the targets')")
+    add("cells", nargs="*", help="patterns of names, run in this order (default: a survey)")
+    add("--targets", action="store_true", help="run only the cells that the targets need")
+    add("--warm", action="store_true", help="fill the kernel caches and time nothing")
     add("--skip", action="append", default=[], metavar="PATTERN", help="leave these cells out")
     add("--list", action="store_true", help="print the cells' names and run nothing")
     add("--seconds", type=float, default=1.5, help="steady time for each cell (%(default)s)")
@@ -37,40 +37,50 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def matches(cell: Cell, pattern: str) -> bool:
-    return fnmatchcase(cell.name, pattern) or fnmatchcase(row_of(cell.name), pattern)
-
-
 def select(args: argparse.Namespace, machine: Machine) -> list[Cell]:
     cells = list(all_cells([*footage.SIZES, *(["own"] if args.footage else [])], machine.threads))
     for pattern in args.cells:
-        if not any(matches(cell, pattern) for cell in cells):
+        if not plan.in_order(cells, [pattern]):
             sys.exit(f"no cell matches {pattern}; --list '*' prints their names")
-    patterns = args.cells or [row for t in all_targets(machine) for row in (t.row, *t.against)]
-    chosen = {cell.name: cell for pattern in patterns for cell in cells if matches(cell, pattern)}
-    return [cell for cell in chosen.values() if not any(matches(cell, p) for p in args.skip)]
+    if not args.cells and not machine.gpu:
+        cells = [cell for cell in cells if cell.backend == "cpu"]
+    usual = [*plan.target_rows(machine), *(() if args.targets else plan.survey_rows())]
+    return [c for c in plan.in_order(cells, args.cells or usual) if not plan.matches(c, args.skip)]
 
 
 def run(args: argparse.Namespace, machine: Machine, cells: list[Cell], scratch: Path) -> None:
     start, out = time.monotonic(), args.out or args.build / "bench.json"
-    records = results.load(out) if out.exists() else []
-    limits = Limits(args.seconds, args.timeout, max(machine.threads, footage.SCORED.stop // 2))
-    footage_of = cache(lambda size: footage.make(scratch, size, args.footage))
+    limits = Limits(args.seconds, args.timeout, machine.threads)
+    sizes = {cell.size for cell in cells}
+    with ThreadPoolExecutor() as pool:
+        made = pool.map(lambda size: footage.make(scratch, size, args.footage), sizes)
+        clips = dict(zip(sizes, made, strict=True))
+    for name, seconds in warm_caches(cells, clips, args.build, limits):
+        print(f"{time.monotonic() - start:4.0f} s  {name:44} warmed in {seconds:.1f} s", flush=True)
+    if args.warm:
+        return
+
+    earlier = results.load(out) if out.exists() else []
+    records: list[results.Record] = []
     context = {
         "run": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": args.seconds,
         "machine": asdict(machine),
         "versions": versions(args.build),
     }
-    for done, cell in enumerate(cells):
+    for cell in cells:
         if args.budget and time.monotonic() - start > args.budget:
-            print(f"out of time with {len(cells) - done} cells to go, from {cell.name}")
+            print(f"out of time at {cell.name}")
             break
-        figures = measure(cell, footage_of(cell.size), args.build, limits)
+        if cell.name not in args.cells and plan.is_outrun(cell, records):
+            continue
+        figures = measure(cell, clips[cell.size], args.build, limits)
         shown = " ".join(f"{name}={value}" for name, value in figures.items())
         print(f"{time.monotonic() - start:4.0f} s  {cell.name:44} {shown}", flush=True)
-        records = results.merge([*records, {"cell": cell.name, **figures, **context}])
-        results.save(out, records)
-    print("\n" + report.verdict_table(machine, results.rows_by_machine(records).get(machine, {})))
+        records.append({"cell": cell.name, **figures, **context})
+        results.save(out, results.merge(earlier + records))
+    rows = results.rows_by_machine(results.merge(earlier + records)).get(machine, {})
+    print("\n" + report.verdict_table(machine, rows))
 
 
 def publish(paths: list[Path]) -> None:

@@ -12,6 +12,7 @@ Settings = dict[str, str | int | float]
 
 PRESETS = ("veryfast", "fast", "base", "slow", "veryslow")
 ROUTES = ("library", "command", "pipe", "plugin")
+VSAVD_THREADS = (1, 4, 16)
 NLM_STRENGTH = 8.0  # The best luma PSNR on the footage; FFmpeg's is 0.9 times this.
 
 NL4D: dict[str, Settings] = {f"nl4d-{preset}": {"preset": preset} for preset in PRESETS}
@@ -46,6 +47,7 @@ class Cell:
     settings: Settings = field(default_factory=dict)
     suffix: str = ""
     short: bool = False
+    grain: bool = False  # Exports a grain table too.
 
     @property
     def name(self) -> str:
@@ -73,6 +75,10 @@ def our_cells(size: str, threads: int) -> Iterator[Cell]:
         yield cell
         if route in ("command", "plugin"):
             yield cell.shortened()
+        if route == "command":
+            yield replace(cell, grain=True, suffix="+grain")
+        if route == "library" and name in PLAIN_NLM:
+            yield cell.having("+", "patch_radius", 16)
         if route == "library" and backend == "cpu":
             yield from (cell.having("+", "isa", isa) for isa in ("baseline", "avx2", "avx512"))
             counts = (1 << power for power in range((threads - 1).bit_length()))
@@ -82,8 +88,8 @@ def our_cells(size: str, threads: int) -> Iterator[Cell]:
 def gpu_peer_cells(size: str) -> Iterator[Cell]:
     for name, backend in product(FILTERS, ("cuda", "vulkan")):
         cell = Cell("vsavd", name, backend, size, FILTERS[name] | {"accelerators": backend})
-        yield from (cell.having("@", "vs_threads", count) for count in (4, 16))
-        yield cell.shortened()
+        yield from (cell.having("@", "vs_threads", count) for count in VSAVD_THREADS)
+        yield from (cell.shortened().having("@", "vs_threads", count) for count in VSAVD_THREADS)
     for tool, name, streams in product(("nlm-cuda", "vszipcu"), PLAIN_NLM, (2, 4, 8)):
         yield Cell(tool, name, "cuda", size, PLAIN_NLM[name]).having("@", "num_streams", streams)
     for name, settings in BM3D.items():

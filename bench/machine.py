@@ -40,6 +40,10 @@ def gpu_memory_used() -> int:
     return int(pynvml.nvmlDeviceGetMemoryInfo(nvidia_gpu()).used) if nvidia_gpu() else 0
 
 
+def gpu_memory_free() -> int:
+    return int(pynvml.nvmlDeviceGetMemoryInfo(nvidia_gpu()).free) if nvidia_gpu() else 0
+
+
 def this_machine() -> Machine:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     threads = len(os.sched_getaffinity(0))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from bench.cells import PRESETS, ROUTES
+from bench.cells import FILTERS, PRESETS, ROUTES, row_of
 from bench.machine import Machine
 from bench.results import Record, Rows, rows_by_machine
 from bench.targets import all_targets, judge, number
@@ -46,26 +46,58 @@ def row_order(record: Record) -> tuple[object, ...]:
     return size, backend == "cpu", tool not in ROUTES, tool, backend, family, rank, name, variant
 
 
+def rival_of(peer: str) -> str:
+    """Our row for the same job, on the same kind of processor."""
+    _, name, backend, size = row_of(peer).split("/")
+    route = "plugin" if size.endswith("+short") else "library"
+    backend = "cpu" if backend == "cpu" else "cuda"
+    return "/".join((route, name if name in FILTERS else "nl4d-base", backend, size))
+
+
+def lead_over(peer: Record, rows: Rows) -> tuple[str, str]:
+    """In speed and in PSNR, with a loss in bold."""
+    ours = rows.get(rival_of(peer["cell"]), {})
+    if "fps" not in ours or "/copy/" in peer["cell"]:
+        return "", ""
+    ratio, gain = ours["fps"] / peer["fps"], ours["psnr"] - peer["psnr"]
+    speed, quality = f"{number(ratio)}x", f"{gain:+.2f}"
+    return f"**{speed}**" if ratio < 1 else speed, f"**{quality}**" if gain < 0 else quality
+
+
 def cell_tables(rows: Rows) -> str:
-    records = sorted(rows.values(), key=row_order)
-    timed = [(f"`{r['cell']}`", *figures(r)) for r in records if "error" not in r]
-    failed = [(f"`{r['cell']}`", r["error"]) for r in records if "error" in r]
-    text = table(("Cell", *COLUMNS.values()), timed)
-    return text + "\n" + table(("Did not run", "Reason"), failed) if failed else text
+    ours, peers, failed = [], [], []
+    for record in sorted(rows.values(), key=row_order):
+        name = f"`{record['cell']}`"
+        if "error" in record:
+            failed.append((name, record["error"]))
+        elif record["cell"].partition("/")[0] in ROUTES:
+            ours.append((name, *figures(record)))
+        else:
+            peers.append((name, *figures(record), *lead_over(record, rows)))
+    parts = (
+        ("unfleck", ("Cell", *COLUMNS.values()), ours),
+        ("Peers", ("Cell", *COLUMNS.values(), "unfleck's speed", "unfleck's PSNR"), peers),
+        ("Did not run", ("Cell", "Reason"), failed),
+    )
+    return "\n".join(f"### {title}\n\n{table(head, body)}" for title, head, body in parts if body)
 
 
 def section(machine: Machine, rows: Rows) -> str:
     by_age = sorted(rows.values(), key=lambda record: record["run"])
     versions = {name: version for r in by_age for name, version in r["versions"].items()}
     listed = ", ".join(f"{name} {version}" for name, version in sorted(versions.items()))
-    return f"## {machine}\n\n{listed}.\n\n{verdict_table(machine, rows)}\n{cell_tables(rows)}"
+    seconds = min(record["seconds"] for record in by_age)
+    return (
+        f"## {machine}\n\nRun with `--seconds {seconds:g}`. {listed}.\n\n"
+        f"{verdict_table(machine, rows)}\n{cell_tables(rows)}"
+    )
 
 
 def curves(rows: Rows) -> dict[str, list[tuple[float, float, str]]]:
     """1080p speed and PSNR, with each tool's presets joined, and the library standing for us."""
     found: dict[str, list[tuple[float, float, str]]] = {}
     for record in sorted(rows.values(), key=row_order):
-        tool, name, backend, size = record["cell"].partition("@")[0].split("/")
+        tool, name, backend, size = row_of(record["cell"]).split("/")
         if size == "1080p" and "fps" in record and tool not in ROUTES[1:] and name != "copy":
             family, _, preset = name.partition("-")
             family, name = (f" {family}", preset) if preset in PRESETS else ("", name)

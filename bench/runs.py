@@ -5,22 +5,28 @@ import math
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import psutil
 
 from bench import y4m
-from bench.cells import Cell
+from bench.cells import Cell, row_of
 from bench.footage import PERIOD, SCORED, Footage
+from bench.machine import gpu_memory_free
 from bench.timing import CellError, Child, Limits, Timing, steady_fps
 
 SHORT_FRAMES = 64
+WARMING_BYTES = 3 << 30  # Of GPU memory, allowed for each process.
 ENDLESS_FRAMES = 1_000_000
 FILE_BYTES = {"cpu": 1 << 30, "cuda": 6 << 30, "opencl": 6 << 30}
+UNBATCHED_TOOLS = ("library", "command", "pipe")
 PIPED_TOOLS = ("pipe", "cat", "ffmpeg")
 
 
@@ -31,13 +37,14 @@ class Run:
     build: Path
     limits: Limits
     frames: int
+    folder: Path
 
     @property
     def sample(self) -> Path:
-        return self.footage.noisy.with_name("sample.y4m")
+        return self.folder / "sample.y4m"
 
     def start(self, argv: list[Any], **streams: Any) -> Child:
-        return Child([str(word) for word in argv], self.sample.with_name("log"), **streams)
+        return Child([str(word) for word in argv], self.folder / "log", **streams)
 
 
 def option_words(cell: Cell, prefix: str) -> list[str]:
@@ -75,13 +82,14 @@ def command_argv(run: Run, source: Path | str) -> list[Any]:
     if cell.tool == "ffmpeg":
         output = ["-strict", "-1", "-f", "yuv4mpegpipe", "-"]
         return ["ffmpeg", "-v", "error", "-i", source, "-vf", cell.settings["graph"], *output]
-    return [run.build / "unfleck", cell.algorithm, "-i", source, *option_words(cell, "--")]
+    table = ["--export-av1-fgs", run.folder / "grain.tbl", "--overwrite"] if cell.grain else []
+    return [run.build / "unfleck", cell.algorithm, "-i", source, *option_words(cell, "--"), *table]
 
 
 def time_ticks(run: Run, argv: list[Any]) -> Timing:
     """For programs that write a byte for each frame and save their own sample."""
     run.sample.write_bytes(run.footage.format.header)
-    with run.sample.with_name("ticks").open("wb") as ticks:
+    with (run.folder / "ticks").open("wb") as ticks:
         child = run.start(argv, stdout=ticks)
         return child.watch(lambda: os.fstat(ticks.fileno()).st_size, run.limits)
 
@@ -117,7 +125,7 @@ def time_pipe(run: Run) -> Timing:
 
 def time_file(run: Run) -> Timing:
     """From a file to /dev/null. That leaves nothing to score, so a short piped run comes first."""
-    time_pipe(replace(run, frames=PERIOD))
+    time_pipe(replace(run, frames=PERIOD, limits=replace(run.limits, seconds=0)))
     frame_bytes = run.footage.format.frame_bytes
     source = run.footage.looped(min(run.frames, FILE_BYTES[run.cell.backend] // frame_bytes))
     child = run.start(command_argv(run, source), stdout=subprocess.DEVNULL)
@@ -132,25 +140,50 @@ def time_cell(run: Run) -> Timing:
     return time_ticks(run, library_argv(run) if run.cell.tool == "library" else graph_argv(run))
 
 
+def figures_of(run: Run) -> dict[str, Any]:
+    timing = time_cell(run)
+    if not timing.progress:
+        raise CellError("no frame came out")
+    batch = run.limits.batch
+    fps = run.frames / timing.seconds if run.cell.short else steady_fps(timing.progress, batch)
+    return {
+        "fps": round(fps, 2),
+        "psnr": round(run.footage.psnr(run.sample), 2),
+        "first_frame_s": round(timing.progress[0][0], 3),
+        "host_mb": round(timing.host_mb),
+        "gpu_mb": round(timing.gpu_mb),
+    }
+
+
 def measure(cell: Cell, footage: Footage, build: Path, limits: Limits) -> dict[str, Any]:
     """A cell's figures, or under "error" the reason why it has none."""
-    if cell.short:
-        run = Run(cell, footage, build, replace(limits, seconds=math.inf), SHORT_FRAMES)
-    else:
-        run = Run(cell, footage, build, limits, ENDLESS_FRAMES)
+    # A run lasts three batches or more, which must hold the scored frames.
+    batch = max(SCORED.stop // 2, 0 if cell.tool in UNBATCHED_TOOLS else limits.batch)
+    limits = replace(limits, batch=batch, seconds=math.inf if cell.short else limits.seconds)
+    frames = SHORT_FRAMES if cell.short else ENDLESS_FRAMES
     try:
-        timing = time_cell(run)
-        if not timing.progress:
-            raise CellError("no frame came out")
-        fps = (
-            run.frames / timing.seconds if cell.short else steady_fps(timing.progress, limits.batch)
-        )
-        return {
-            "fps": round(fps, 2),
-            "psnr": round(footage.psnr(run.sample), 2),
-            "first_frame_s": round(timing.progress[0][0], 3),
-            "host_mb": round(timing.host_mb),
-            "gpu_mb": round(timing.gpu_mb),
-        }
+        with TemporaryDirectory(dir=footage.noisy.parent) as folder:
+            return figures_of(Run(cell, footage, build, limits, frames, Path(folder)))
     except (CellError, OSError) as error:
         return {"error": str(error)}
+
+
+def warm_caches(
+    cells: list[Cell], clips: dict[str, Footage], build: Path, limits: Limits
+) -> Iterator[tuple[str, float]]:
+    """Briefly runs, side by side, the cells that compile kernels on first use."""
+    compiling = {
+        (cell.filter, cell.backend, cell.size) if cell.tool == "vsavd" else cell.algorithm: cell
+        for cell in reversed(cells)
+        if cell.tool == "vsavd" or cell.backend == "opencl"
+    }
+
+    side_by_side = max(min(os.cpu_count() or 1, gpu_memory_free() // WARMING_BYTES), 1)
+
+    def warm(cell: Cell) -> tuple[str, float]:
+        start = time.monotonic()
+        measure(replace(cell, short=True), clips[cell.size], build, limits)
+        return row_of(cell.name), time.monotonic() - start
+
+    with ThreadPoolExecutor(side_by_side) as pool:
+        yield from pool.map(warm, compiling.values())

@@ -46,6 +46,8 @@ def cpu_targets(machine: Machine) -> Iterator[Target]:
     yield Target("CPU, all threads against one", base, 0.8 * machine.cores, (base + "+threads=1",))
     yield Target("CPU, 4K against 1080p", row("library", "cpu", size="4k"), 1 / 4 / 1.2, (base,))
     yield Target("CPU, host memory", row("pipe", "cpu"), 400, metric="host_mb", at_most=True)
+    command = row("command", "cpu")
+    yield Target("Command on the CPU, with a grain table", command + "+grain", 0.9, (command,))
     for name, peer, goal in (("r0", "nlm-ispc", 3), ("r2", "nlm-ispc", 3), ("r0", "ffmpeg", 5)):
         ours, theirs = (row(tool, "cpu", f"nlm-{name}") for tool in ("library", peer))
         yield Target(f"CPU nlm-{name}, against {peer}", ours, goal, (theirs,))
@@ -57,7 +59,7 @@ def gpu_targets() -> Iterator[Target]:
     yield Target("CUDA veryfast", row("library", "cuda", "nl4d-veryfast"), 4000)
     yield Target("CUDA, 4K 10-bit", row("library", "cuda", size="4k"), 450)
     yield Target("OpenCL against CUDA", row("library", "opencl"), 0.7, (base,))
-    for preset in PRESETS:
+    for preset in sorted(PRESETS, key=lambda preset: preset != "base"):
         ours, theirs = row("library", "cuda", f"nl4d-{preset}"), vsavd(f"nl4d-{preset}")
         yield Target(f"CUDA {preset}, against vsavd", ours, 4, theirs)
         text = f"CUDA {preset}, GPU memory against vsavd"
@@ -72,6 +74,7 @@ def gpu_targets() -> Iterator[Target]:
 def command_targets() -> Iterator[Target]:
     command, cat = row("command", "cuda"), row("cat", "cpu", "copy")
     yield Target("Command on CUDA, file to /dev/null", command, 1200)
+    yield Target("Command on CUDA, with a grain table", command + "+grain", 0.9, (command,))
     yield Target("Command on CUDA, pipe to pipe against cat", row("pipe", "cuda"), 0.85, (cat,))
     yield Target("Command on CUDA, first frame", command, 0.6, (), "first_frame_s", at_most=True)
 

@@ -1,9 +1,10 @@
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 
-from bench import footage, results, y4m
+from bench import footage, plan, report, results, y4m
 from bench.cells import Cell, all_cells, row_of
 from bench.machine import Machine
 from bench.runs import measure
@@ -25,6 +26,34 @@ def verdict(target, *records):
 def test_every_target_names_cells_that_exist():
     rows = {row_of(cell.name) for cell in all_cells(list(footage.SIZES), MACHINE.threads)}
     assert {row for t in all_targets(MACHINE) for row in (t.row, *t.against)} <= rows
+
+
+def test_every_pattern_of_the_survey_matches():
+    cells = list(all_cells(list(footage.SIZES), MACHINE.threads))
+    assert [p for p in plan.survey_rows() if not plan.in_order(cells, [p])] == []
+
+
+def test_vsavd_keeps_the_threads_that_won_on_its_first_row():
+    cells = plan.in_order(list(all_cells(["4k"], 1)), ["vsavd/nlm-r?/cuda/4k"])
+    done = []
+    for cell in cells:
+        if not plan.is_outrun(cell, done):
+            done.append(record(cell.name, fps=9 if cell.settings["vs_threads"] == 4 else 1))
+    assert [r["cell"] for r in done] == [cells[n].name for n in (0, 1, 2, 4)]
+
+
+def test_the_page_shows_losses_and_failures(tmp_path):
+    rest = {"first_frame_s": 1, "host_mb": 1, "gpu_mb": 0, "versions": {}, "seconds": 1}
+    records = [
+        record("library/nl4d-base/cpu/1080p", fps=50, psnr=41, **rest),
+        record("ffmpeg/hqdn3d/cpu/1080p", fps=100, psnr=35, **rest),
+        record("mvtools/degrain2/cpu/1080p", error="a | b", **rest),
+    ]
+    report.write_page(records, tmp_path / "page.md")
+    page = (tmp_path / "page.md").read_text()
+    assert "| **0.5x** | +6.00 |" in page
+    assert "| `mvtools/degrain2/cpu/1080p` | a / b |" in page
+    assert (tmp_path / "page.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_speed_leaves_out_the_start():
@@ -65,11 +94,26 @@ def test_a_crash_or_hang_gives_its_reason(tmp_path, program, timeout, reason):
     assert child.process.returncode is not None
 
 
+def small_footage(folder, depth):
+    form = y4m.Format(128, 72, depth)
+    clip = footage.Footage(form, folder / "noisy.y4m", folder / "clean.y4m")
+    footage.write(clip, footage.drawn_scene(form))
+    return clip
+
+
+def test_every_route_does_the_same_work(tmp_path):
+    clip, build = small_footage(tmp_path, 10), Path(__file__).parents[2] / "build"
+    cells = plan.in_order(
+        list(all_cells(["own"], 1)), ["*/nl4d-base/cpu/own", "*4d-base/cpu/*+grain"]
+    )
+    scores = [measure(replace(cell, short=True), clip, build, LIMITS).get("psnr") for cell in cells]
+    assert scores == scores[:1] * 5
+    assert scores[0] > 35
+
+
 @pytest.mark.parametrize("depth", [8, 10])
 @pytest.mark.parametrize("tool", ["cat", "vapoursynth"])
 def test_a_copy_scores_the_grain(tmp_path, tool, depth):
-    form = y4m.Format(128, 72, depth)
-    clip = footage.Footage(form, tmp_path / "noisy.y4m", tmp_path / "clean.y4m")
-    footage.write(clip, footage.drawn_scene(form))
+    clip = small_footage(tmp_path, depth)
     figures = measure(Cell(tool, "copy", "cpu", "own", short=True), clip, tmp_path, LIMITS)
     assert figures["psnr"] == pytest.approx(32.57, abs=0.15)  # 20 log10(255 / 6)
