@@ -35,9 +35,8 @@ static int open_file(Input *input, UnfleckError *error) {
     if (fd >= 0 ? file_adopt(&input->file, fd) : file_open(&input->file, path, O_RDONLY))
         return 0;
     const int cause = errno;
-    return fd < 0 && cause == ENOENT && av_find_sequence(input)
-               ? 0
-               : fail(error, "%s", strerror(cause));
+    set_error(error, "%s", strerror(cause));
+    return fd < 0 && cause == ENOENT ? av_find_sequence(input, error) : FAILED;
 }
 
 static int open_reader(Input *input, UnfleckError *error) {

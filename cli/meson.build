@@ -37,13 +37,13 @@ command_includes = include_directories('.')
 command_dependencies = [unfleck_dep, threads, libm]
 command_arguments = []
 
-ffmpeg = [
-  dependency('libavformat', version: '>= 59.27', required: get_option('ffmpeg')),
-  dependency('libavcodec', required: get_option('ffmpeg')),
-  dependency('libavutil', required: get_option('ffmpeg')),
-  dependency('libswscale', required: get_option('ffmpeg')),
-]
-if ffmpeg[0].found() and ffmpeg[1].found() and ffmpeg[2].found() and ffmpeg[3].found()
+ffmpeg = [dependency('libavformat', version: '>= 59.27', required: get_option('ffmpeg'))]
+has_ffmpeg = ffmpeg[0].found()
+foreach name : ['libavcodec', 'libavutil', 'libswresample', 'libswscale']
+  ffmpeg += dependency(name, required: get_option('ffmpeg'))
+  has_ffmpeg = has_ffmpeg and ffmpeg[-1].found()
+endforeach
+if has_ffmpeg
   command_dependencies += ffmpeg
   command_sources += files(
     'av/container.c',
@@ -54,9 +54,11 @@ if ffmpeg[0].found() and ffmpeg[1].found() and ffmpeg[2].found() and ffmpeg[3].f
     'av/log.c',
     'av/pictures.c',
     'av/pixels.c',
+    'av/rate.c',
     'av/reader.c',
     'av/recoder.c',
     'av/rgb_y4m.c',
+    'av/sequence.c',
     'av/skim.c',
     'av/tags.c',
     'av/tracks.c',

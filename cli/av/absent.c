@@ -5,9 +5,9 @@
 
 const char av_output_advice[] = "this build has no FFmpeg, and writes only .y4m";
 
-bool av_find_sequence(Input *input) {
-    (void)input;
-    return false;
+int av_find_sequence(Input *input, UnfleckError *error) {
+    (void)input, (void)error;
+    return FAILED;
 }
 
 int av_input_open(Input *input, const char *start, size_t size, UnfleckError *error) {

@@ -4,8 +4,9 @@
 
 #include "output.h"
 
-// If the path is a pattern such as %04d.png, opens its first picture as the input's file.
-bool av_find_sequence(Input *input);
+// If the path is a pattern such as %04d.png, opens its first picture as the input's file. If there
+// is none, it fails and leaves `error` as it was.
+int av_find_sequence(Input *input, UnfleckError *error);
 
 // `start` holds the bytes already taken from a pipe; it is NULL for a file to open by its name.
 int av_input_open(Input *input, const char *start, size_t size, UnfleckError *error);

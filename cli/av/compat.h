@@ -74,6 +74,21 @@ static inline const enum AVPixelFormat *codec_pixel_formats(const AVCodec *codec
 #endif
 }
 
+// Whether the stream is one piece of a picture, as in a phone's HEIC.
+static inline bool is_tile(const AVFormatContext *format, const AVStream *stream) {
+#if FFMPEG_7_1
+    for (unsigned i = 0; i < format->nb_stream_groups; i++) {
+        const AVStreamGroup *group = format->stream_groups[i];
+        for (unsigned j = 0; j < group->nb_streams; j++)
+            if (group->type == AV_STREAM_GROUP_PARAMS_TILE_GRID && group->streams[j] == stream)
+                return true;
+    }
+#else
+    (void)format, (void)stream;
+#endif
+    return false;
+}
+
 static inline const AVPacketSideData *stream_find_side_data(const AVStream *stream,
                                                             enum AVPacketSideDataType type) {
     int count;

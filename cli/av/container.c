@@ -18,19 +18,19 @@ typedef struct Container {
     Encoder encoder;
     Tracks tracks;
     AVPacket *packet;
-    // In the input's time. A run from a later frame starts its own time at 0.
-    Time shift, end;
+    Time end;              // In the input's time.
     int64_t last_duration; // In the encoder's time.
     bool broken;
 } Container;
 
 // In the order of preference.
 static const struct {
-    const char *name, *options;
+    const char *name, *options, *field_options;
 } lossless_codecs[] = {
     {"ffv1", NULL},
-    {"libx264", "qp=0:preset=veryfast"},
-    {"libx264rgb", "qp=0:preset=veryfast"},
+    // FFmpeg does not decode predicted fields back to the samples that x264 was given.
+    {"libx264", "qp=0:preset=veryfast", "qp=0:preset=veryfast:g=1"},
+    {"libx264rgb", "qp=0:preset=veryfast", "qp=0:preset=veryfast:g=1"},
     {"libvpx-vp9", "lossless=1:row-mt=1:cpu-used=4"},
     {"libx265", "preset=veryfast:x265-params='lossless=1:log-level=error'"},
 };
@@ -56,7 +56,8 @@ static int open_lossless_encoder(Container *container, UnfleckError *error) {
             if (!codec ||
                 pixels_match(converter_choose(clip, codec_pixel_formats(codec)), clip) != exact)
                 continue;
-            if (!try_codec(container, codec, lossless_codecs[i].options, error))
+            const char *fields = clip->format.interlaced ? lossless_codecs[i].field_options : NULL;
+            if (!try_codec(container, codec, fields ? fields : lossless_codecs[i].options, error))
                 return 0;
             if (!*first.message)
                 first = *error;
@@ -80,9 +81,9 @@ static int write_video_packet(Container *container) {
     const AVStream *video = container->tracks.video;
     const AVRational base = container->encoder.context->time_base;
     const int64_t dts = packet->dts != AV_NOPTS_VALUE ? packet->dts : packet->pts;
-    Time limit = container->shift;
+    Time limit = container->tracks.shift;
     limit.ticks = av_sat_add64(limit.ticks, av_rescale_q(dts, base, limit.base));
-    const int code = tracks_write(&container->tracks, limit, container->shift);
+    const int code = tracks_write(&container->tracks, limit);
     // Muxers take durations from the next timestamp, so only the last one matters.
     if (!packet->duration)
         packet->duration = container->last_duration;
@@ -102,17 +103,17 @@ static int drain_encoder(Container *container) {
 static int write_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
     Container *container = (Container *)writer;
     const AvBaggage *baggage = av_baggage_of(frame);
-    if (!writer->frames && frame->number) {
-        container->shift.ticks = baggage ? baggage->frame->pts : frame->number;
+    if (!writer->frames && (frame->number || counts_frames(container->muxer->oformat))) {
+        container->tracks.shift.ticks = baggage ? baggage->frame->pts : frame->number;
         if (baggage)
-            demuxer_drop_others(container->tracks.demuxer, container->shift);
+            demuxer_drop_others(container->tracks.demuxer, container->tracks.shift);
     }
     container->end.ticks = baggage ? baggage->end_pts : INT64_MAX;
     container->last_duration =
         av_rescale_q(baggage ? FRAME_DURATION(baggage->frame) : 1, container->end.base,
                      container->encoder.context->time_base);
     log_reset();
-    int code = encoder_send(&container->encoder, frame, container->shift.ticks);
+    int code = encoder_send(&container->encoder, frame, container->tracks.shift.ticks);
     if (code >= 0)
         code = drain_encoder(container);
     container->broken = code < 0;
@@ -133,10 +134,12 @@ static int write_tail(Container *container) {
         return code;
     if (tracks->carried)
         demuxer_read_past(tracks->demuxer, container->end);
-    code = tracks_write(tracks, container->end, container->shift);
+    code = tracks_write(tracks, container->end);
+    if (code >= 0)
+        code = tracks_flush(tracks);
     // Only now is it known where the excerpt ends.
     if (code >= 0 && is_excerpt(container->output))
-        code = tracks_add_chapters(tracks, container->shift, container->end);
+        code = tracks_add_chapters(tracks, container->end);
     return code;
 }
 
@@ -191,8 +194,9 @@ static int write_head(Container *container) {
         muxer->avoid_negative_ts = AVFMT_AVOID_NEG_TS_DISABLED;
     int code =
         tracks_open(&container->tracks, muxer, container->encoder.context, container->output);
+    container->tracks.shift = (Time){0, container->encoder.input_base};
     if (code >= 0 && !is_excerpt(container->output))
-        code = tracks_add_chapters(&container->tracks, container->shift, container->end);
+        code = tracks_add_chapters(&container->tracks, container->end);
     log_reset();
     if (code >= 0)
         code = avio_open(&muxer->pb, container->url, AVIO_FLAG_WRITE);
@@ -219,7 +223,6 @@ int container_writer_open(Output *output, const AVOutputFormat *format, UnfleckE
     if (open_encoder(container, error))
         return FAILED;
     encoder_name_losses(&container->encoder);
-    container->shift = (Time){0, container->encoder.input_base};
     container->end = (Time){INT64_MAX, container->encoder.input_base};
     const int code = write_head(container);
     return code < 0 ? fail_av(error, code) : 0;

@@ -7,7 +7,7 @@
 
 #include <libavutil/avstring.h>
 
-enum { IO_SIZE = 1 << 18, FURTHEST_INTERLEAVE_SECONDS = 10 };
+enum { IO_SIZE = 1 << 18, FURTHEST_INTERLEAVE_SECONDS = 10, LATEST_START_SECONDS = 10 };
 
 static int read_bytes(void *cookie, uint8_t *data, int size) {
     Demuxer *demuxer = cookie;
@@ -100,6 +100,8 @@ static int pick_video(Demuxer *demuxer, UnfleckError *error) {
             demuxer->video = streams[i];
     if (!demuxer->video)
         return fail(error, "it has no video stream");
+    if (wanted < 0 && is_tile(demuxer->format, demuxer->video))
+        return fail(error, "its picture is stored as tiles; join them first, as with ffmpeg");
     for (int i = 0; !demuxer->input->settings.keep_streams && i < demuxer->stream_count; i++)
         if (streams[i] != demuxer->video)
             streams[i]->discard = AVDISCARD_ALL;
@@ -119,7 +121,14 @@ static int start_reading(Demuxer *demuxer, UnfleckError *error) {
         return fail(error, "it is damaged before frame 0 (%s)", log_cause(code));
     demuxer->stream_count = (int)format->nb_streams;
     demuxer->clocks = calloc(format->nb_streams + 1, sizeof(*demuxer->clocks));
-    return demuxer->clocks ? pick_video(demuxer, error) : out_of_memory(error);
+    if (!demuxer->clocks)
+        return out_of_memory(error);
+    // A broadcast's clock may stand at any hour, which players would take for a blank lead-in.
+    const bool late = format->start_time > (int64_t)LATEST_START_SECONDS * AV_TIME_BASE;
+    demuxer->latest_offset = late ? -format->start_time : 0;
+    for (int i = 0; i < demuxer->stream_count; i++)
+        demuxer->clocks[i].offset = demuxer->latest_offset;
+    return pick_video(demuxer, error);
 }
 
 static void empty(AVFifo *packets) {
@@ -163,7 +172,7 @@ int demuxer_open(Demuxer *demuxer, Input *input, const char *start, size_t size,
 int demuxer_rewind(Demuxer *demuxer, UnfleckError *error) {
     stop_reading(demuxer);
     demuxer->status = demuxer->skipped = 0;
-    demuxer->latest_offset = 0;
+    demuxer->video_packets = 0;
     demuxer->seen_keyframe = false;
     demuxer->complaint.made = false;
     return start_reading(demuxer, error);
@@ -205,6 +214,29 @@ static void hold_other(Demuxer *demuxer, AVPacket *packet) {
     pthread_mutex_unlock(&demuxer->lock);
 }
 
+// FFmpeg takes a file that is cut between two frames for a whole one, though it knows better.
+static bool ends_early(const Demuxer *demuxer) {
+    const AVFormatContext *format = demuxer->format;
+    const AVStream *video = demuxer->video;
+    if (!strcmp(format->iformat->name, "mxf"))
+        return demuxer->video_packets < video->duration;
+    // The duration is the header's count of frames, scaled down to the size of the file.
+    if (!strcmp(format->iformat->name, "avi"))
+        return demuxer->input->file.regular && video->duration > 0 &&
+               video->duration < video->nb_frames && demuxer->video_packets < video->nb_frames;
+    const int64_t size = demuxer->input->file.regular && format->pb ? avio_size(format->pb) : -1;
+    for (int i = 0;
+         size > 0 && av_match_name("mov", format->iformat->name) && i < demuxer->stream_count;
+         i++) {
+        AVStream *stream = format->streams[i];
+        const AVIndexEntry *last =
+            avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+        if (last && stream->discard != AVDISCARD_ALL && last->pos + last->size > size)
+            return true;
+    }
+    return false;
+}
+
 static int check_read(Demuxer *demuxer, int code, const AVPacket *packet) {
     UnfleckError *error = &demuxer->error;
     const AVIOContext *io = demuxer->format->pb;
@@ -216,6 +248,8 @@ static int check_read(Demuxer *demuxer, int code, const AVPacket *packet) {
         return fail(error, "%s", demuxer->complaint.text);
     if (code == AVERROR_EOF && demuxer->early_complaint.made)
         return fail(error, "%s", demuxer->early_complaint.text);
+    if (code == AVERROR_EOF && ends_early(demuxer))
+        return fail(error, "it is shorter than its header says");
     if (code < 0)
         return code == AVERROR_EOF ? UNFLECK_END : fail_av(error, code);
     if (packet->stream_index == demuxer->video->index && packet->flags & AV_PKT_FLAG_CORRUPT &&
@@ -233,6 +267,7 @@ static AVPacket *sort_packet(Demuxer *demuxer, AVPacket *packet) {
     if (known && demuxer->format->iformat->flags & AVFMT_TS_DISCONT)
         keep_time_running(demuxer, packet);
     if (stream == demuxer->video) {
+        demuxer->video_packets++;
         demuxer->seen_keyframe |= packet->flags & AV_PKT_FLAG_KEY;
         demuxer->skipped += !demuxer->seen_keyframe;
         // To a decoder, an empty packet means the end.
@@ -261,7 +296,7 @@ static AVPacket *read_any(Demuxer *demuxer) {
     return NULL;
 }
 
-AVPacket *demuxer_read(Demuxer *demuxer) {
+static AVPacket *read_video(Demuxer *demuxer) {
     AVPacket *packet = NULL;
     while (!packet && !demuxer->status)
         packet = read_any(demuxer);
@@ -270,7 +305,16 @@ AVPacket *demuxer_read(Demuxer *demuxer) {
 
 AVPacket *demuxer_next(Demuxer *demuxer) {
     AVPacket *packet;
-    return av_fifo_read(demuxer->backlog, &packet, 1) >= 0 ? packet : demuxer_read(demuxer);
+    return av_fifo_read(demuxer->backlog, &packet, 1) >= 0 ? packet : read_video(demuxer);
+}
+
+const AVPacket *demuxer_read_ahead(Demuxer *demuxer) {
+    AVPacket *packet = read_video(demuxer);
+    if (packet && av_fifo_write(demuxer->backlog, &packet, 1) < 0) {
+        demuxer->status = out_of_memory(&demuxer->error);
+        av_packet_free(&packet);
+    }
+    return packet;
 }
 
 // By decoding time, so that a copied video stream stays in order.
@@ -306,7 +350,7 @@ void demuxer_read_past(Demuxer *demuxer, Time limit) {
     limit.ticks = av_sat_add64(
         limit.ticks, av_rescale_q(FURTHEST_INTERLEAVE_SECONDS, (AVRational){1, 1}, limit.base));
     bool before = true;
-    for (AVPacket *packet; before && (packet = demuxer_read(demuxer));) {
+    for (AVPacket *packet; before && (packet = read_video(demuxer));) {
         before = starts_before(packet, limit);
         av_packet_free(&packet);
     }

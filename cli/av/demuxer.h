@@ -37,11 +37,12 @@ typedef struct Demuxer {
     int64_t latest_offset;
     Complaint complaint, early_complaint;
     bool seen_keyframe, named_late_stream;
+    int64_t video_packets;
     int skipped; // Video packets before the first keyframe.
     int status;  // Once it is not 0, it stays.
     UnfleckError error;
 
-    AVFifo *backlog; // Video packets, read ahead by demuxer_skim().
+    AVFifo *backlog; // Video packets, from demuxer_read_ahead().
     pthread_mutex_t lock;
     AVFifo *others; // Guarded by the lock.
 } Demuxer;
@@ -52,9 +53,13 @@ int demuxer_open(Demuxer *demuxer, Input *input, const char *start, size_t size,
 int demuxer_rewind(Demuxer *demuxer, UnfleckError *error);
 void demuxer_close(Demuxer *demuxer);
 
-// Gives the next video packet, or NULL with demuxer->status set. The first takes from the backlog.
+// Both give a video packet, or NULL with demuxer->status set. The first takes from the backlog
+// before it reads. The second adds to the backlog, which keeps the packet.
 AVPacket *demuxer_next(Demuxer *demuxer);
-AVPacket *demuxer_read(Demuxer *demuxer);
+const AVPacket *demuxer_read_ahead(Demuxer *demuxer);
+
+// Before any packet is taken.
+AVRational demuxer_frame_rate(Demuxer *demuxer);
 
 // Gives the oldest packet of another stream that starts before `limit`, or NULL. Thread-safe.
 AVPacket *demuxer_take_other(Demuxer *demuxer, Time limit);

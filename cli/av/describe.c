@@ -63,10 +63,7 @@ static void describe_colour(Clip *clip, const AVFrame *frame) {
                                                                     : SITING_UNKNOWN;
 }
 
-static void describe_timing(Clip *clip, const Demuxer *demuxer, AVFrame *frame) {
-    AVRational rate = av_guess_frame_rate(demuxer->format, demuxer->video, frame);
-    if (rate.num <= 0 || rate.den <= 0)
-        rate = (AVRational){25, 1};
+static void describe_timing(Clip *clip, const Demuxer *demuxer, AVRational rate) {
     clip->rate = (Ratio){rate.num, rate.den};
     clip->estimated_frames = demuxer->video->nb_frames;
     if (clip->estimated_frames <= 0 && demuxer->format->duration > 0)
@@ -82,7 +79,8 @@ static bool is_opaque_palette(const AVFrame *frame) {
     return true;
 }
 
-int av_describe_clip(Clip *clip, const Demuxer *demuxer, AVFrame *first, UnfleckError *error) {
+int av_describe_clip(Clip *clip, const Demuxer *demuxer, AVFrame *first, AVRational rate,
+                     UnfleckError *error) {
     *clip = (Clip){.format = {.width = first->width, .height = first->height}};
     if (!pixels_describe(first->format, clip))
         return fail(error, "the pixel format of frame 0, %s, is not supported",
@@ -91,7 +89,7 @@ int av_describe_clip(Clip *clip, const Demuxer *demuxer, AVFrame *first, Unfleck
         clip->alpha = !is_opaque_palette(first);
     complete_colour(first, demuxer->video->codecpar);
     describe_colour(clip, first);
-    describe_timing(clip, demuxer, first);
+    describe_timing(clip, demuxer, rate);
     const AVRational aspect = av_guess_sample_aspect_ratio(demuxer->format, demuxer->video, first);
     clip->aspect = aspect.num ? (Ratio){aspect.num, aspect.den} : (Ratio){0, 0};
     clip->field_order = find_field_order(demuxer->video, first);

@@ -64,14 +64,17 @@ static void set_picture(Encoder *encoder) {
         context->flags |= AV_CODEC_FLAG_INTERLACED_DCT;
 }
 
+bool counts_frames(const AVOutputFormat *muxer) {
+    return av_match_name(muxer->name, "avi,mxf");
+}
+
 static void set_timing(Encoder *encoder, const AVOutputFormat *muxer) {
     AVCodecContext *context = encoder->context;
     const AvReader *reader = av_reader_of(encoder->output->input);
     const Ratio rate = encoder->output->clip.rate;
     context->framerate = (AVRational){rate.numerator, rate.denominator};
     encoder->input_base = reader ? reader->demuxer.video->time_base : av_inv_q(context->framerate);
-    // These count frames, not time.
-    const bool steady = (muxer && av_match_name(muxer->name, "avi,mxf")) ||
+    const bool steady = (muxer && counts_frames(muxer)) ||
                         av_match_name(context->codec->name, "mpeg1video,mpeg2video,mpeg4,dvvideo");
     context->time_base = steady ? av_inv_q(context->framerate) : encoder->input_base;
 }
@@ -125,12 +128,13 @@ static bool share_side_data(const Encoder *encoder) {
 #endif
 
 static int start_codec(AVCodecContext *context, AVDictionary **options, UnfleckError *error) {
+    const char *name = context->codec->name; // A failure clears the codec.
     log_reset();
     const int code = avcodec_open2(context, NULL, options);
     if (code < 0)
-        return fail(error, "%s cannot encode it: %s", context->codec->name, log_cause(code));
+        return fail(error, "%s cannot encode it: %s", name, log_cause(code));
     const AVDictionaryEntry *unused = av_dict_get(*options, "", NULL, AV_DICT_IGNORE_SUFFIX);
-    return unused ? fail(error, "%s has no option '%s'", context->codec->name, unused->key) : 0;
+    return unused ? fail(error, "%s has no option '%s'", name, unused->key) : 0;
 }
 
 // Picture formats other than JPEG take YUV only in forms that viewers misread.

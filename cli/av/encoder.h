@@ -22,6 +22,9 @@ void encoder_close(Encoder *encoder);
 // The encoder that --codec names, by its own name or its format's.
 const AVCodec *encoder_find(const char *name, UnfleckError *error);
 
+// Whether the container numbers its frames from 0, in place of timestamps.
+bool counts_frames(const AVOutputFormat *muxer);
+
 // Says what the encoder's pixel format loses, if anything.
 void encoder_name_losses(const Encoder *encoder);
 

@@ -1,6 +1,5 @@
 #include "av/reader.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +7,7 @@
 #include "av/av.h"
 #include "av/pixels.h"
 
-enum {
-    SHORT_SEEK = 24,               // Frames that are quicker to decode than to skim to.
-    HIGHEST_FIRST_PICTURE = 99999, // Film scans count from 86400, one hour.
-};
+enum { SHORT_SEEK = 24 }; // Frames that are quicker to decode than to skim to.
 
 static int feed_decoder(AvReader *reader) {
     AVPacket *packet = demuxer_next(&reader->demuxer);
@@ -37,12 +33,14 @@ static int receive(AvReader *reader, AVFrame *frame, bool lenient) {
 
 static int check_shape(const AvReader *reader, int64_t number, UnfleckError *error) {
     const AVFrame *frame = reader->ahead, *first = reader->first;
+    const char *advice = "convert it to one size and format first, as with ffmpeg -vf scale";
     if (frame->width != first->width || frame->height != first->height)
-        return fail(error, "the size changes from %dx%d to %dx%d at frame %" PRId64, first->width,
-                    first->height, frame->width, frame->height, number);
+        return fail(error, "the size changes from %dx%d to %dx%d at frame %" PRId64 "; %s",
+                    first->width, first->height, frame->width, frame->height, number, advice);
     if (frame->format != first->format)
-        return fail(error, "the pixel format changes from %s to %s at frame %" PRId64,
-                    av_get_pix_fmt_name(first->format), av_get_pix_fmt_name(frame->format), number);
+        return fail(error, "the pixel format changes from %s to %s at frame %" PRId64 "; %s",
+                    av_get_pix_fmt_name(first->format), av_get_pix_fmt_name(frame->format), number,
+                    advice);
     return 0;
 }
 
@@ -243,6 +241,7 @@ static int open_decoder(AvReader *reader, UnfleckError *error) {
 
 static int read_first_frame(Input *input, UnfleckError *error) {
     AvReader *reader = input->reader;
+    const AVRational rate = demuxer_frame_rate(&reader->demuxer);
     decode_ahead(reader, 0);
     if (reader->status == UNFLECK_END)
         return fail(error, "its video stream has no frame that can be decoded");
@@ -251,11 +250,11 @@ static int read_first_frame(Input *input, UnfleckError *error) {
     if (reader->demuxer.skipped)
         say("%s: the %d frames before its first keyframe cannot be decoded", input->name,
             reader->demuxer.skipped);
-    if (av_describe_clip(&input->clip, &reader->demuxer, reader->ahead, error))
+    if (av_describe_clip(&input->clip, &reader->demuxer, reader->ahead, rate, error))
         return FAILED;
     if (FRAME_DURATION(reader->ahead) <= 0) {
-        const AVRational period = {input->clip.rate.denominator, input->clip.rate.numerator};
-        reader->last_duration = FFMAX(av_rescale_q(1, period, reader->demuxer.video->time_base), 1);
+        reader->last_duration =
+            FFMAX(av_rescale_q(1, av_inv_q(rate), reader->demuxer.video->time_base), 1);
         FRAME_DURATION(reader->ahead) = reader->last_duration;
     }
     if (av_frame_ref(reader->first, reader->ahead) < 0)
@@ -276,15 +275,4 @@ int av_input_open(Input *input, const char *start, size_t size, UnfleckError *er
     reader->first = av_frame_alloc();
     reader->ahead = av_frame_alloc();
     return reader->first && reader->ahead ? read_first_frame(input, error) : out_of_memory(error);
-}
-
-bool av_find_sequence(Input *input) {
-    char path[4096];
-    for (int number = 0; !input->sequence && number <= HIGHEST_FIRST_PICTURE; number++) {
-        if (av_get_frame_filename(path, sizeof(path), input->settings.path, number) < 0)
-            break;
-        input->sequence = file_open(&input->file, path, O_RDONLY);
-        input->first_picture = number;
-    }
-    return input->sequence;
 }

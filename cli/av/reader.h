@@ -32,6 +32,7 @@ static inline const AvBaggage *av_baggage_of(const Frame *frame) {
 }
 
 // Fills in the clip from its stream and its first frame.
-int av_describe_clip(Clip *clip, const Demuxer *demuxer, AVFrame *first, UnfleckError *error);
+int av_describe_clip(Clip *clip, const Demuxer *demuxer, AVFrame *first, AVRational rate,
+                     UnfleckError *error);
 
 #endif

@@ -72,14 +72,9 @@ Anchor demuxer_skim(Demuxer *demuxer, int64_t number, int64_t first_pts) {
     Skim skim = {.demuxer = demuxer, .last_pts = INT64_MIN};
     bool countable = open_parser(&skim);
     while (countable && skim.shown <= number && skim.backlog_bytes < MAX_BACKLOG_BYTES) {
-        AVPacket *packet = demuxer_read(demuxer);
+        const AVPacket *packet = demuxer_read_ahead(demuxer);
         if (!packet)
             break;
-        if (av_fifo_write(demuxer->backlog, &packet, 1) < 0) {
-            demuxer->status = out_of_memory(&demuxer->error);
-            av_packet_free(&packet);
-            break;
-        }
         skim.backlog_bytes += packet->size;
         countable = is_countable(&skim, packet);
         if (!countable || !is_shown(&skim, packet, first_pts))

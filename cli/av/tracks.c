@@ -5,6 +5,10 @@
 
 #include <libavutil/avstring.h>
 
+#define MP4_FAMILY "mp4,mov,ipod"
+
+enum { LONGEST_LEAD_IN_MS = 150 };
+
 typedef enum Way { WAY_COPY, WAY_ATTACH, WAY_RECODE } Way;
 
 static bool is_cover(const AVStream *stream) {
@@ -124,6 +128,11 @@ static int carry(Tracks *tracks, const AVCodecContext *video, const AVStream *fr
     Track *track = &tracks->tracks[from->index];
     char name[96] = "";
     Way way;
+    // The muxer makes this track again, from the video's tag.
+    if (from->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd') &&
+        av_match_name(tracks->muxer->oformat->name, "mp4,mov") &&
+        av_dict_get(tracks->demuxer->video->metadata, "timecode", NULL, 0))
+        return 0;
     append_stream_name(name, sizeof(name), from);
     if (!find_way(tracks->muxer->oformat, video, from, &way, &track->recoder)) {
         say("%s cannot hold %s; leaving it out", target, name);
@@ -134,6 +143,7 @@ static int carry(Tracks *tracks, const AVCodecContext *video, const AVStream *fr
             avcodec_get_name(track->recoder.encoder->codec_id));
     AVStream *stream = add_stream(tracks->muxer, from, way, &track->recoder);
     if (stream && stream->codecpar->codec_type != AVMEDIA_TYPE_ATTACHMENT) {
+        track->all = tracks;
         track->stream = stream;
         track->last_dts = AV_NOPTS_VALUE;
         tracks->carried++;
@@ -193,8 +203,19 @@ int tracks_write_covers(Tracks *tracks) {
     return code;
 }
 
-static void retime(Track *track, AVPacket *packet, Time shift) {
-    const int64_t ticks = av_rescale_q(shift.ticks, shift.base, packet->time_base);
+// Matroska's times include Opus's delay, which FFmpeg 5 takes off but does not put back.
+static int64_t opus_delay(const Track *track, AVRational base) {
+    const AVCodecParameters *codec = track->stream->codecpar;
+    if (LIBAVFORMAT_VERSION_MAJOR > 59 || codec->codec_id != AV_CODEC_ID_OPUS ||
+        !av_match_name(track->all->muxer->oformat->name, "matroska,webm"))
+        return 0;
+    return av_rescale_q(codec->initial_padding, (AVRational){1, 48000}, base);
+}
+
+static void retime(const Track *track, AVPacket *packet) {
+    const Time shift = track->all->shift;
+    const int64_t ticks = av_rescale_q(shift.ticks, shift.base, packet->time_base) -
+                          opus_delay(track, packet->time_base);
     if (packet->pts != AV_NOPTS_VALUE)
         packet->pts = av_sat_sub64(packet->pts, ticks);
     if (packet->dts != AV_NOPTS_VALUE)
@@ -216,33 +237,52 @@ static void keep_in_order(const AVOutputFormat *format, Track *track, AVPacket *
         track->last_dts = packet->dts;
 }
 
-static int write_packet(Tracks *tracks, AVPacket *packet, Time shift) {
-    Track *track = &tracks->tracks[packet->stream_index];
-    if (!track->stream)
-        return 0;
-    if (track->recoder.encoder) {
-        const int code = recoder_run(&track->recoder, packet);
-        if (code < 0 || !packet->size)
-            return code;
-    }
-    retime(track, packet, shift);
-    keep_in_order(tracks->muxer->oformat, track, packet);
-    packet->stream_index = track->stream->index;
-    packet->pos = -1;
-    return av_interleaved_write_frame(tracks->muxer, packet);
+// A trimmed MP4 keeps the sound from before its start, and hides it. Other formats would play it,
+// so they get only what a decoder needs to warm up.
+static bool is_trimmed_off(const AVOutputFormat *format, const AVPacket *packet) {
+    return packet->flags & AV_PKT_FLAG_DISCARD && !av_match_name(format->name, MP4_FAMILY) &&
+           av_compare_ts(packet->pts, packet->time_base, -LONGEST_LEAD_IN_MS,
+                         (AVRational){1, 1000}) < 0;
 }
 
-int tracks_write(Tracks *tracks, Time limit, Time shift) {
+static int write_packet(void *cookie, AVPacket *packet) {
+    Track *track = cookie;
+    AVFormatContext *muxer = track->all->muxer;
+    retime(track, packet);
+    keep_in_order(muxer->oformat, track, packet);
+    packet->stream_index = track->stream->index;
+    packet->pos = -1;
+    return av_interleaved_write_frame(muxer, packet);
+}
+
+static int recode(Track *track, AVPacket *packet) {
+    track->recoder.write = write_packet;
+    track->recoder.cookie = track;
+    return recoder_run(&track->recoder, packet);
+}
+
+int tracks_write(Tracks *tracks, Time limit) {
     int code = 0;
     for (AVPacket *packet;
          code >= 0 && tracks->demuxer && (packet = demuxer_take_other(tracks->demuxer, limit));) {
-        code = write_packet(tracks, packet, shift);
+        Track *track = &tracks->tracks[packet->stream_index];
+        if (track->stream && !is_trimmed_off(tracks->muxer->oformat, packet))
+            code = track->recoder.encoder ? recode(track, packet) : write_packet(track, packet);
         av_packet_free(&packet);
     }
     return code;
 }
 
-int tracks_add_chapters(Tracks *tracks, Time start, Time end) {
+int tracks_flush(Tracks *tracks) {
+    int code = 0;
+    for (int i = 0; code >= 0 && i < tracks->count; i++)
+        if (tracks->tracks[i].recoder.encoder)
+            code = recode(&tracks->tracks[i], NULL);
+    return code;
+}
+
+int tracks_add_chapters(Tracks *tracks, Time end) {
+    const Time start = tracks->shift;
     const AVFormatContext *input = tracks->demuxer ? tracks->demuxer->format : NULL;
     AVFormatContext *muxer = tracks->muxer;
     if (!input || !input->nb_chapters)

@@ -8,6 +8,7 @@
 
 // Where one of the input's streams goes.
 typedef struct Track {
+    struct Tracks *all;
     AVStream *stream; // NULL if it takes no packets.
     Recoder recoder;
     int64_t last_dts;
@@ -19,6 +20,7 @@ typedef struct Tracks {
     AVStream *video;
     Track *tracks;
     int count, carried;
+    Time shift; // The moment of the input that becomes the output's 0.
 } Tracks;
 
 // Whether the format can hold what the encoder makes.
@@ -33,11 +35,13 @@ void tracks_close(Tracks *tracks);
 // Follows the header.
 int tracks_write_covers(Tracks *tracks);
 
-// Writes the packets that start before `limit`, with `shift` taken from their times.
-int tracks_write(Tracks *tracks, Time limit, Time shift);
+// Writes the packets that start before `limit`.
+int tracks_write(Tracks *tracks, Time limit);
+// Writes what the rewritten streams still hold.
+int tracks_flush(Tracks *tracks);
 
-// Adds the chapters between the two times, as counted from the first.
-int tracks_add_chapters(Tracks *tracks, Time start, Time end);
+// Adds the chapters between the shift and `end`.
+int tracks_add_chapters(Tracks *tracks, Time end);
 
 // Gives the video the input's tags and side data.
 int copy_video_tags(AVStream *to, const AvReader *reader, const Output *output);

@@ -126,7 +126,8 @@ def test_a_phones_variable_rate_sound_and_subtitles_reach_mkv_and_mp4():
     for name in ("out.mkv", "out.mp4"):
         message = unfleck(f"{COPY} -i in.mp4 -o {name}").stderr
         after = probe(name)
-        assert "stream 3 (data, tmcd)" in message
+        assert ("stream 3 (data, tmcd)" in message) == (name == "out.mkv")
+        assert "01:00:00:00" in after["streams"][0]["tags"].values()
         assert times(after) == pytest.approx(times(before), abs=0.001)
         assert hashes(after, 1) == hashes(before, 1)
         assert packets(after, 1)[5]["pts_time"][:4] == packets(before, 1)[5]["pts_time"][:4]
@@ -135,10 +136,61 @@ def test_a_phones_variable_rate_sound_and_subtitles_reach_mkv_and_mp4():
     assert "frame rate varies" in unfleck(f"{COPY} -i in.mp4").stderr
 
 
-def test_blu_ray_pcm_is_rewritten_without_loss():
-    ffmpeg(f"{pattern(25)} {TONE} -ac 2 -c:a pcm_bluray -sample_fmt s32 in.m2ts")
-    unfleck(f"{COPY} -i in.m2ts -o out.mkv")
-    assert ffmpeg("-i out.mkv -f s32le -") == ffmpeg("-i in.m2ts -f s32le -")
+@pytest.mark.parametrize(
+    ("flags", "target"),
+    [
+        ("-ac 2 -c:a pcm_bluray -sample_fmt s32 in.m2ts", "out.mkv"),
+        ("-ac 6 -c:a pcm_s24be in.mov", "out.mp4"),
+        ("-c:a pcm_u8 in.mkv", "out.mp4"),
+    ],
+)
+def test_uncompressed_sound_is_rewritten_without_loss(flags, target):
+    name = flags.split()[-1]
+    ffmpeg(f"{pattern(25)} -f lavfi -i aevalsrc='random(0)|random(1)/2:d=1:s=48000' {flags}")
+    unfleck(f"{COPY} -i {name} -o {target}")
+    assert ffmpeg(f"-i {target} -f s32le -") == ffmpeg(f"-i {name} -f s32le -")
+
+
+def test_opus_keeps_its_place():
+    ffmpeg(f"{pattern(5)} {TONE} -c:a libopus in.mkv")
+    unfleck(f"{COPY} -i in.mkv -o out.mkv")
+    assert times(probe("out.mkv"), 1) == pytest.approx(times(probe("in.mkv"), 1), abs=0.001)
+
+
+def test_the_sound_that_a_trimmed_mp4_hides_stays_hidden():
+    ffmpeg(f"{pattern(25)} {TONE} film.mp4")
+    ffmpeg("-ss 0.8 -i film.mp4 -c copy in.mp4")
+    unfleck(f"{COPY} -i in.mp4 -o out.mkv")
+    report = probe("out.mkv")
+    assert times(report)[0] == 0
+    assert -0.2 < times(report, 1)[0] < 0
+
+
+def test_a_broadcasts_time_of_day_is_no_lead_in():
+    ffmpeg(f"{pattern(10)} {TONE} -output_ts_offset 61234 in.ts")
+    unfleck(f"{COPY} -i in.ts -o out.mkv")
+    before, after = probe("in.ts"), probe("out.mkv")
+    start = float(before["format"]["start_time"])
+    for index in range(2):
+        expected = [time - start for time in times(before, index)]
+        assert times(after, index) == pytest.approx(expected, abs=0.001)
+
+
+def test_a_film_with_pulldown_has_the_films_rate():
+    pulldown = "-vf settb=1001/60000,setpts='floor(N*2.5)' -enc_time_base:v 1001/60000"
+    ffmpeg(f"{pattern(40)} {pulldown} -fps_mode passthrough -c:v mjpeg in.mov")
+    result = unfleck(f"{COPY} -i in.mov")
+    assert b" F24000:1001 " in result.stdout[:80]
+    assert "varies" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "flags", ["-s 63x47", "-vf setfield=tff,noise=alls=30:allf=t"], ids=["odd", "interlaced"]
+)
+def test_mp4_is_lossless_where_x264_struggles(flags):
+    ffmpeg(f"{pattern(25, '96x64')} {flags} in.y4m")
+    unfleck(f"{COPY} -i in.y4m -o out.mp4")
+    assert decode("out.mp4") == decode("in.y4m")
 
 
 def test_time_runs_on_where_a_broadcasts_clock_starts_again():
@@ -209,6 +261,7 @@ def test_a_codec_and_its_options():
     for flags, cause in [
         ("bad.mkv --codec x266", "no video encoder 'x266'"),
         ("bad.mkv --codec libx264 --codec-options crv=1", "no option 'crv'"),
+        ("bad.mkv --codec libx264 --codec-options preset=no", "libx264 cannot encode it"),
         ("bad.webm --codec libx264", "webm cannot hold libx264"),
     ]:
         assert cause in refusal(f"{COPY} -i in.y4m -o {flags}")

@@ -44,6 +44,22 @@ def test_a_truncated_file(flags):
 
 @pytest.mark.parametrize(
     "flags",
+    [
+        "-c:v ffvhuff in.avi",
+        "-c:v mpeg2video in.mxf",
+        "-bf 0 -movflags frag_keyframe+empty_moov in.mov",
+    ],
+)
+def test_a_file_that_is_cut_outside_its_video(flags):
+    name = flags.split()[-1]
+    ffmpeg(f"{pattern(40)} -f lavfi -i sine=d=1.6:r=48000 -c:a pcm_s16le {flags}")
+    save(name, Path(name).read_bytes()[: int(packets(probe(name), 1)[20]["pos"]) + 100])
+    assert "damaged or truncated" in refusal(f"{COPY} -i {name} -o out.mkv")
+    assert files() == [name, "out.partial.mkv"]
+
+
+@pytest.mark.parametrize(
+    "flags",
     ["libx264 -qp 10 -bf 0", "mpeg2video -q 2", "ffv1 -level 3 -g 1", "mjpeg -pix_fmt yuvj420p"],
 )
 def test_damage_in_the_middle_stops_the_run_unless_it_is_allowed(flags):

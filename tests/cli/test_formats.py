@@ -119,6 +119,12 @@ def test_a_sequence_keeps_its_numbers_and_takes_a_rate():
     assert "is the input" in refusal("nl4d -i in%04d.png -o ./in%04d.png --start 1 --overwrite")
 
 
+def test_a_gap_in_a_sequence_is_not_its_end():
+    ffmpeg(f"{pattern(5)} %d.png")
+    Path("4.png").unlink()
+    assert "4.png is missing, which would be frame 3" in refusal(f"{COPY} -i %d.png -o out.mkv")
+
+
 def test_a_video_does_not_pass_for_one_picture():
     ffmpeg(f"{pattern(3)} in.y4m")
     assert "a picture holds one frame" in refusal(f"{COPY} -i in.y4m -o out.png")
