@@ -49,14 +49,7 @@ command = executable('unfleck', command_sources,
   install: true,
 )
 if meson.can_run_host_binaries()
-  custom_target(
-    output: 'unfleck.1',
-    command: [command, 'manual', 'man'],
-    capture: true,
-    install: true,
-    install_dir: get_option('mandir') / 'man1',
-    install_tag: 'man',
-  )
+  subdir('cli/usage')
 endif
 
 # The VapourSynth plugin and the Python package.
