@@ -33,6 +33,7 @@ static const struct {
     {"libx264rgb", "qp=0:preset=veryfast", "qp=0:preset=veryfast:g=1"},
     {"libvpx-vp9", "lossless=1:row-mt=1:cpu-used=4"},
     {"libx265", "preset=veryfast:x265-params='lossless=1:log-level=error'"},
+    {"libaom-av1", "crf=0:cpu-used=6:aom-params='lossless=1'"},
 };
 
 static int try_codec(Container *container, const AVCodec *codec, const char *options,

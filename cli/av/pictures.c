@@ -10,7 +10,7 @@
 #include <libavutil/avstring.h>
 
 #include "av/encoder.h"
-#include "av/log.h"
+#include "av/tracks.h"
 
 enum { PATH_SIZE = 4096 };
 
@@ -123,5 +123,6 @@ int picture_writer_open(Output *output, const AVOutputFormat *format, UnfleckErr
     if (!pictures->codec || open_encoder(pictures, error))
         return FAILED;
     encoder_name_losses(&pictures->encoder);
+    name_frame_losses(av_reader_of(output->input), pictures->codec, output->name);
     return 0;
 }

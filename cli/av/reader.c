@@ -9,8 +9,25 @@
 
 enum { SHORT_SEEK = 24 }; // Frames that are quicker to decode than to skim to.
 
+static uint32_t tiff_number(const AVPacket *file, int64_t offset, int size) {
+    uint32_t number = 0;
+    for (int i = 0; i < size && offset + size <= file->size; i++)
+        number |= (uint32_t)file->data[offset + i] << 8 * (file->data[0] == 'I' ? i : size - 1 - i);
+    return number;
+}
+
+// FFmpeg reads the first page of a TIFF, and says nothing of the others.
+static bool has_more_pages(const AVPacket *file) {
+    const int64_t directory = tiff_number(file, 4, 4), entry_size = 12;
+    return tiff_number(file, directory + 2 + entry_size * tiff_number(file, directory, 2), 4);
+}
+
 static int feed_decoder(AvReader *reader) {
     AVPacket *packet = demuxer_next(&reader->demuxer);
+    if (packet && reader->decoder->codec_id == AV_CODEC_ID_TIFF && !reader->named_pages &&
+        (reader->named_pages = has_more_pages(packet)))
+        say("%s: only the first page of a TIFF is read; split a stack into numbered files",
+            reader->demuxer.input->name);
     const int code = avcodec_send_packet(reader->decoder, packet);
     av_packet_free(&packet);
     return code;

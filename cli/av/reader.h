@@ -14,6 +14,7 @@ typedef struct AvReader {
     int status; // Of decoding `ahead`.
     UnfleckError error;
     int64_t last_pts, last_duration;
+    bool named_pages;
 } AvReader;
 
 typedef struct AvBaggage {

@@ -77,10 +77,11 @@ void name_frame_losses(const AvReader *reader, const AVCodec *codec, const char 
         const char *name, *kept_by;
     } kinds[] = {
         {AV_FRAME_DATA_A53_CC, "closed captions", "libx264,mpeg2video,h264_nvenc,hevc_nvenc"},
+        {AV_FRAME_DATA_ICC_PROFILE, "ICC profile", "png,apng,mjpeg"},
         {AV_FRAME_DATA_DYNAMIC_HDR_PLUS, "HDR10+ metadata", ""},
         {AV_FRAME_DATA_DOVI_RPU_BUFFER, "Dolby Vision metadata", ""},
     };
-    for (size_t i = 0; i < FF_ARRAY_ELEMS(kinds); i++)
+    for (size_t i = 0; reader && i < FF_ARRAY_ELEMS(kinds); i++)
         if (av_frame_get_side_data(reader->first, kinds[i].type) &&
             !(codec && av_match_name(codec->name, kinds[i].kept_by)))
             say("%s cannot hold the frames' %s; leaving that out", target, kinds[i].name);
@@ -116,5 +117,6 @@ void av_name_losses(const Output *output) {
         append(lost, sizeof(lost), ", EXIF tags");
     if (*lost)
         say("%s cannot hold, and leaves out: %s", target, lost + strlen(", "));
-    name_frame_losses(reader, NULL, target);
+    if (output->kind == OUTPUT_Y4M)
+        name_frame_losses(reader, NULL, target);
 }

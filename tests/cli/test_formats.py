@@ -70,6 +70,16 @@ def test_a_tiff_with_a_tag_that_ffmpeg_does_not_know_is_not_damaged():
     assert decode("out.png") == decode("in.tif")
 
 
+def test_the_other_pages_of_a_tiff_are_named():
+    ffmpeg(f"{pattern(1)} -pix_fmt rgb24 in.tif")
+    assert "first page" not in unfleck(f"{COPY} -i in.tif").stderr
+    page = Path("in.tif").read_bytes()
+    # The file ends with its directory, whose last field points at the next one.
+    directory = page[int.from_bytes(page[4:8], "little") :]
+    save("in.tif", page[:-4] + len(page).to_bytes(4, "little") + directory)
+    assert "only the first page" in unfleck(f"{COPY} -i in.tif").stderr
+
+
 def test_a_palette_becomes_rgb():
     ffmpeg(f"{pattern(1)} -pix_fmt pal8 in.png")
     unfleck(f"{COPY} -i in.png -o out.png")
