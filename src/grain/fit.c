@@ -4,7 +4,7 @@
 
 #include "grain/params.h"
 
-enum { KNOTS = UF_GRAIN_KNOTS };
+enum { KNOTS = UF_GRAIN_KNOTS, GRADES = UF_GRAIN_GRADES, ROUNDS = 8 };
 
 #define MIN_DEVIATION 0.8    // A plane with less has no grain.
 #define WHITE_DEVIATION 32.0 // Of AV1's Gaussian sequence, at 8 bits and grain_scale_shift 0.
@@ -12,41 +12,63 @@ enum { KNOTS = UF_GRAIN_KNOTS };
 #define TRUSTED_SHARE 0.01          // A knot with this share of the weight is half trusted.
 #define NEIGHBOUR_PULL 0.08
 
-static UfGrainKnot sum_knots(const UfGrainPlane *plane) {
-    UfGrainKnot total = {0};
-    for (int k = 0; k < KNOTS; k++) {
-        total.weight += plane->knots[k].weight;
-        total.removed += plane->knots[k].removed;
-    }
-    return total;
+static double weighted_sum(const double weights[KNOTS], const double *values) {
+    double sum = 0;
+    for (int k = 0; k < KNOTS; k++)
+        sum += weights[k] * (values ? values[k] : 1);
+    return sum;
 }
 
 static bool has_grain(const UfGrainPlane *plane) {
-    const UfGrainKnot total = sum_knots(plane);
-    return total.weight > 0 && total.removed / total.weight >= MIN_DEVIATION * MIN_DEVIATION;
+    const double weight = weighted_sum(plane->flat_weights, NULL);
+    return weight > 0 && plane->flat_removed / weight >= MIN_DEVIATION * MIN_DEVIATION;
 }
 
-// Knots with few blocks lean on their neighbours, and empty ones follow the nearest.
-static void fit_curve(const UfGrainPlane *plane, double deviations[KNOTS]) {
-    const UfGrainKnot total = sum_knots(plane);
-    const double trusted = TRUSTED_SHARE * total.weight;
-    // One factor for all knots: the few samples of one may lie on edges, where it is unreliable.
-    const double raise = 1 + fmin(fmax(plane->left_in / total.removed, 0), 1);
-    double sums[KNOTS] = {0}, weights[KNOTS] = {0};
-    for (int k = 0; k < KNOTS; k++) {
-        const UfGrainKnot *const knot = &plane->knots[k];
-        if (!(knot->weight > 0))
-            continue;
-        const double deviation = sqrt(raise * knot->removed / knot->weight);
-        for (int i = 0; i < KNOTS; i++) {
-            const double weight =
-                knot->weight / (knot->weight + trusted) * pow(NEIGHBOUR_PULL, fabs((double)i - k));
-            sums[i] += weight * deviation;
-            weights[i] += weight;
-        }
+// The multiple of `factors` that fits `count` bins, `stride` apart.
+static double fit_factor(const UfGrainBin *bins, ptrdiff_t stride, const double *factors,
+                         int count) {
+    double removed = 0, expected = 0;
+    for (int i = 0; i < count; i++) {
+        removed += bins[i * stride].removed;
+        expected += bins[i * stride].weight * factors[i];
     }
-    for (int k = 0; k < KNOTS; k++)
-        deviations[k] = sums[k] / weights[k];
+    return expected > 0 ? removed / expected : 0;
+}
+
+// Less is removed from texture, and some brightnesses occur only in texture. So what was removed is
+// fitted, in turns, as a variance for each knot times a share for each grade of flatness.
+static void separate_texture(const UfGrainPlane *plane, double variances[KNOTS]) {
+    double shares[GRADES];
+    for (int g = 0; g < GRADES; g++)
+        shares[g] = 1;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int k = 0; k < KNOTS; k++)
+            variances[k] = fit_factor(&plane->bins[(ptrdiff_t)k * GRADES], 1, shares, GRADES);
+        for (int g = 0; g < GRADES; g++)
+            shares[g] = fit_factor(&plane->bins[g], GRADES, variances, KNOTS);
+    }
+}
+
+// Knots with few samples lean on their neighbours, and empty ones follow the nearest.
+static void fit_curve(const UfGrainPlane *plane, double deviations[KNOTS]) {
+    double variances[KNOTS], samples[KNOTS] = {0};
+    separate_texture(plane, variances);
+    for (int i = 0; i < KNOTS * GRADES; i++)
+        samples[i / GRADES] += plane->bins[i].weight;
+    const double trusted = TRUSTED_SHARE * weighted_sum(samples, NULL);
+    const double level =
+        plane->flat_removed + fmin(fmax(plane->flat_left_in, 0), plane->flat_removed);
+    const double scale = level / weighted_sum(plane->flat_weights, variances);
+    for (int i = 0; i < KNOTS; i++) {
+        double sum = 0, total = 0;
+        for (int k = 0; k < KNOTS; k++) {
+            const double weight =
+                samples[k] / (samples[k] + trusted) * pow(NEIGHBOUR_PULL, fabs((double)i - k));
+            sum += weight * sqrt(scale * variances[k]);
+            total += weight;
+        }
+        deviations[i] = sum / total;
+    }
 }
 
 // The area by which the curve changes without its middle point, doubled.

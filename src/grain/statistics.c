@@ -165,34 +165,45 @@ static void measure_block(UfGrainPlane *plane, const Pair *pair, int x, int y, M
 
 // Each sample counts at the knot nearest to its own luma.
 static void add_strength(UfGrainPlane *plane, Measure *measure, Block luma) {
-    typedef float Sums __attribute__((vector_size(2 * sizeof(float)))); // Weights and squares.
-    Sums sums[2][UF_GRAIN_KNOTS] = {{{0}}}; // Two sets, so that additions overlap.
     Block weighted;
+    float weights[2][UF_GRAIN_KNOTS] = {{0}}; // Two sets, so that additions overlap.
     for (int j = 0; j < SIDE; j++) {
-        int knots[SIDE];
+        const float *const flatness = measure->flatness[j], *const signal = measure->signal[j];
+        int knots[SIDE], grades[SIDE];
         for (int i = 0; i < SIDE; i++) {
             knots[i] = (int)(uf_clampf(luma[j][i], 0, 255) / UF_GRAIN_KNOT_STEP + 0.5f);
-            weighted[j][i] = measure->flatness[j][i] * measure->signal[j][i];
+            grades[i] = (int)(sqrtf(flatness[i]) * (UF_GRAIN_GRADES - 0.01f));
+            weighted[j][i] = flatness[i] * signal[i];
         }
-        for (int i = 0; i < SIDE; i++)
-            sums[i & 1][knots[i]] +=
-                (Sums){measure->flatness[j][i], weighted[j][i] * measure->signal[j][i]};
+        for (int i = 0; i < SIDE; i++) {
+            UfGrainBin *const bin = &plane->bins[knots[i] * UF_GRAIN_GRADES + grades[i]];
+            bin->weight += flatness[i];
+            bin->removed += weighted[j][i] * signal[i];
+            weights[i & 1][knots[i]] += flatness[i];
+        }
     }
-    for (int k = 0; k < UF_GRAIN_KNOTS; k++) {
-        const Sums sum = (sums[0][k] + sums[1][k]) * measure->block_flatness;
-        plane->knots[k].weight += sum[0];
-        plane->knots[k].removed += sum[1];
-    }
-    plane->left_in +=
-        LEFT_IN * AREA * measure->block_flatness * mean_product(weighted, measure->detail);
+    const double block = measure->block_flatness;
+    for (int k = 0; k < UF_GRAIN_KNOTS; k++)
+        plane->flat_weights[k] += block * (weights[0][k] + weights[1][k]);
+    plane->flat_removed += block * AREA * mean_product(weighted, measure->signal);
+    plane->flat_left_in += block * AREA * LEFT_IN * mean_product(weighted, measure->detail);
 }
 
-// The signal is tapered and padded with zeros, which keeps the autocorrelation positive definite,
-// and held in 16 bits, where every processor has fast dot products.
+// The signal is tapered and padded with zeros, and held in 16 bits, where every processor has fast
+// dot products.
 enum { PADDED = SIDE + 8, TAPERED = (SIDE + UF_GRAIN_LAG + 1) * PADDED };
 
 static float taper(int i) {
     return 1 - from_middle(i) * from_middle(i) * (1 / 81.0f);
+}
+
+double uf_grain_taper_overlap(int lag) {
+    double overlap = 0, energy = 0;
+    for (int i = 0; i < SIDE; i++) {
+        energy += taper(i) * taper(i);
+        overlap += i >= lag ? taper(i) * taper(i - lag) : 0;
+    }
+    return overlap / energy;
 }
 
 // Inlined, GCC interleaves it with the loop over lags and fails to vectorise either.
@@ -211,8 +222,8 @@ static void add_shape(UfGrainPlane *plane, Measure *measure, Block luma) {
         return;
     int16_t sum[TAPERED] = {0}, part[TAPERED] = {0};
     // No sample exceeds 16 times its block's RMS, so these keep every product within range.
-    const float gain = 1024 / sqrtf(measure->removed);
-    const float share = fminf(LEFT_IN, sqrtf(measure->removed / (measure->texture + 1e-6f))) / 2;
+    const float gain = 768 / sqrtf(measure->removed);
+    const float share = fminf(LEFT_IN / 2, sqrtf(measure->removed / (measure->texture + 1e-6f)));
     for (int j = 0; j < SIDE; j++)
         for (int i = 0; i < SIDE; i++) {
             const float scale = gain * taper(j) * taper(i), detail = measure->detail[j][i] * share;
@@ -300,7 +311,7 @@ static void sample_luma(UfGrainPlane *plane, const Frame *frame, Tile tile, Shru
 }
 
 static void sample_tile(UfGrainStatistics *scene, const Frame *frame, Tile tile) {
-    Shrunk luma;
+    Shrunk luma = {0};
     sample_luma(&scene->planes[0], frame, tile, &luma);
     for (int p = 1; p < frame->plane_count; p++) {
         Measure measure;
@@ -338,14 +349,17 @@ void uf_grain_sample(UfGrainStatistics *scene, const UnfleckFormat *source_forma
 }
 
 static void pool_plane(UfGrainPlane *total, const UfGrainPlane *scene, double share) {
-    for (int k = 0; k < UF_GRAIN_KNOTS; k++) {
-        total->knots[k].weight += share * scene->knots[k].weight;
-        total->knots[k].removed += share * scene->knots[k].removed;
+    for (int i = 0; i < UF_GRAIN_KNOTS * UF_GRAIN_GRADES; i++) {
+        total->bins[i].weight += share * scene->bins[i].weight;
+        total->bins[i].removed += share * scene->bins[i].removed;
     }
+    for (int k = 0; k < UF_GRAIN_KNOTS; k++)
+        total->flat_weights[k] += share * scene->flat_weights[k];
+    total->flat_removed += share * scene->flat_removed;
+    total->flat_left_in += share * scene->flat_left_in;
     for (int dy = 0; dy <= UF_GRAIN_LAG; dy++)
         for (int i = 0; i <= 2 * UF_GRAIN_SPAN; i++)
             total->correlation[dy][i] += share * scene->correlation[dy][i];
-    total->left_in += share * scene->left_in;
     total->with_luma += share * scene->with_luma;
 }
 

@@ -9,17 +9,21 @@ enum {
     UF_GRAIN_SPAN = 2 * UF_GRAIN_LAG, // The largest horizontal distance between two of its taps.
     UF_GRAIN_KNOTS = 17,              // Knot k is where luma is k * UF_GRAIN_KNOT_STEP.
     UF_GRAIN_KNOT_STEP = 16,
+    UF_GRAIN_GRADES = 8, // Of flatness, from strong texture to none.
 };
 
-// Weighted sums over the samples near one brightness.
-typedef struct UfGrainKnot {
+// Sums over the samples of one brightness and grade, each weighted by the flatness around it.
+typedef struct UfGrainBin {
     double weight;
     double removed; // The removed signal squared.
-} UfGrainKnot;
+} UfGrainBin;
 
 typedef struct UfGrainPlane {
-    UfGrainKnot knots[UF_GRAIN_KNOTS];
-    double left_in;         // What the knots' squares lack together, for noise that stayed.
+    // By knot, then grade. They set the shape of the brightness curve.
+    UfGrainBin bins[UF_GRAIN_KNOTS * UF_GRAIN_GRADES];
+    // These set its level, and are weighted by the whole block's flatness too.
+    double flat_weights[UF_GRAIN_KNOTS], flat_removed;
+    double flat_left_in;    // What `flat_removed` lacks for the noise that stayed.
     double blocks, removed; // Unweighted; they set the scale on which a block counts as flat.
     // The grain's autocorrelation at [dy][UF_GRAIN_SPAN + dx], up to a factor. Row 0 has
     // only dx >= 0.
@@ -31,6 +35,9 @@ typedef struct UfGrainStatistics {
     int64_t frames, tiles;
     UfGrainPlane planes[3];
 } UfGrainStatistics;
+
+// The factor by which the sampling window lowers the correlation, along one axis, at a lag >= 0.
+double uf_grain_taper_overlap(int lag);
 
 // Adds a bounded sample of one frame. Both formats have passed unfleck_grain_open().
 void uf_grain_sample(UfGrainStatistics *scene, const UnfleckFormat *source_format,

@@ -1,5 +1,6 @@
 // The grain's size and shape: an autoregressive filter for each plane.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "grain/params.h"
@@ -25,8 +26,9 @@ static int tap_y(int tap) {
 
 // Between two taps; tap TAPS is the sample that they predict.
 static double correlation(const UfGrainPlane *plane, int later, int earlier) {
-    return plane
-        ->correlation[tap_y(later) - tap_y(earlier)][UF_GRAIN_SPAN + tap_x(later) - tap_x(earlier)];
+    const int dx = tap_x(later) - tap_x(earlier), dy = tap_y(later) - tap_y(earlier);
+    return plane->correlation[dy][UF_GRAIN_SPAN + dx] /
+           (uf_grain_taper_overlap(abs(dx)) * uf_grain_taper_overlap(dy));
 }
 
 // Solves the Yule-Walker equations by Cholesky's method. Their right side is the last row.

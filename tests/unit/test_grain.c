@@ -20,6 +20,7 @@ typedef struct Grain {
     float smear;        // Each sample takes this share of the one to its left.
     float tint;         // Chroma's correlation with luma, in 4:4:4.
     float kept;         // The share that the denoiser leaves in.
+    bool striped;       // The right half and all bright rows have stripes, and keep half the grain.
 } Grain;
 
 static const UnfleckFormat yuv420 = {SIZE, SIZE, UNFLECK_YUV, 1, 1, 8};
@@ -56,9 +57,11 @@ static void add_scene(UnfleckGrain *fit, const UnfleckFormat formats[2], Grain g
                     const float added =
                         (shared * luma_noise[y][x] + sqrtf(1 - shared * shared) * noise) *
                         grain.deviation[p] * (1 + grain.slope * (1 - luma / 128));
-                    store(&formats[0], planes[0][p], p, x, y, (p ? 128 : luma) + added);
+                    const bool striped = grain.striped && (x >= SIZE / 2 || luma > 160);
+                    const float clean = (p ? 128 : luma) + (float)(striped * (x % 2 * 16 - 8));
+                    store(&formats[0], planes[0][p], p, x, y, clean + added);
                     store(&formats[1], planes[1][p], p, x, y,
-                          (p ? 128 : luma) + added * grain.kept);
+                          clean + added * (striped ? 0.5f : grain.kept));
                 }
             }
             for (int i = 0; i < 2; i++) {
@@ -230,6 +233,11 @@ TEST(noise_left_in_the_picture_is_allowed_for) {
     assert_float_equal(hypot(deviation_at(&entry, 0, 128), 8 * 0.36), 8, 0.8);
 }
 
+TEST(a_brightness_that_is_all_texture_gets_the_same_grain) {
+    const Entry entry = fit_one(yuv420, (Grain){{4, 4, 4}, .striped = true});
+    assert_deviation(&entry, 0, 208, deviation_at(&entry, 0, 80));
+}
+
 TEST(planes_that_lost_nothing_get_no_grain) {
     const Entry clean = fit_one(yuv420, (Grain){{5, 5, 5}, .kept = 1});
     assert_false(clean.apply);
@@ -350,6 +358,7 @@ int main(void) {
         cmocka_unit_test(grain_keeps_its_shape),
         cmocka_unit_test(chroma_keeps_its_correlation_with_luma),
         cmocka_unit_test(noise_left_in_the_picture_is_allowed_for),
+        cmocka_unit_test(a_brightness_that_is_all_texture_gets_the_same_grain),
         cmocka_unit_test(planes_that_lost_nothing_get_no_grain),
         cmocka_unit_test(scenes_get_their_own_entries_or_one_for_all),
         cmocka_unit_test(entries_stay_in_order_whatever_the_times),
