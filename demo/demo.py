@@ -82,7 +82,8 @@ def main() -> None:
         f"Luma PSNR: {luma_psnr(noisy, clean):.2f} dB before, {luma_psnr(cleaned, clean):.2f} dB "
         f"after, at {FRAMES / seconds:.0f} fps with start-up"
     )
-    run(command, "compare", "-i", noisy, "--frame", "24", "--crop", "320x400+320+50", "-o", sheet)
+    view = ["--frame", "24", "--crop", "280x290+330+55", "--gain", "2"]
+    run(command, "compare", "-i", noisy, *view, "-o", sheet)
     print(f"Open {sheet} to see the source, the result and what was removed.")
 
 
