@@ -71,7 +71,8 @@ def test_colours_follow_the_tags(coding):
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_hdr_is_mapped_for_an_ordinary_screen(transfer):
     colour = "color=0xa06030:s=64x48,format=gbrp"
-    to_hdr = f"zscale=tin=709:pin=709:t={transfer}:p=2020:m=2020_ncl:r=tv:npl=203:agamma=0,format=yuv420p10"
+    to_hdr = f"zscale=tin=709:pin=709:t={transfer}:p=2020:m=2020_ncl:r=tv:npl=203"
+    to_hdr += ":agamma=0,format=yuv420p10"  # Its approximate HLG bends hues.
     ffmpeg("-f", "lavfi", "-i", colour, "-vf", to_hdr, "-frames", 1, "-c:v", "ffv1", "hdr.mkv")
     assert np.abs(panels("hdr.mkv", size=(64, 48))[0, 0] - (0xA0, 0x60, 0x30)).max() <= 3
 

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from grainy import (
     CPU,
@@ -14,7 +15,7 @@ from grainy import (
     write_two_scenes,
 )
 
-from bench import grain
+from bench import footage, grain
 from bench.y4m import Format
 
 TABLE = Path("grain.tbl")
@@ -44,6 +45,21 @@ def test_a_clean_scene_gets_no_grain(algorithm):
     clip = write_two_scenes(Path("half.y4m"), sigmas=(0, 8))
     run(algorithm, "-i", clip, *EXPORT)
     assert [entry[2] for entry in entries(TABLE)] == [0, 1]
+
+
+def test_the_table_does_not_depend_on_the_width():
+    rng, tables = np.random.default_rng(0), []
+    for width in (1920, 1456, 1460, 2880):
+        form, shapes = Format(width, 48, 8), [(48, width), (24, width // 2), (24, width // 2)]
+        frames = ([128 + 6 * footage.grain(rng, *shape) for shape in shapes] for _ in range(8))
+        clip = form.header + b"".join(footage.encode(form, frame) for frame in frames)
+        run("nl4d", "-i", "-", *EXPORT, "-y", input=clip)
+        fields = {line.split()[0]: line.split()[1:] for line in TABLE.read_text().splitlines()}
+        taps = np.array(fields["cY"] + fields["cCb"], int) / (1 << int(fields["p"][1]))
+        tables.append((taps, np.array(fields["sY"][2::2], int).mean() / (1 << int(fields["p"][3]))))
+    for taps, strength in tables[1:]:
+        assert taps == pytest.approx(tables[0][0], abs=0.08)
+        assert strength == pytest.approx(tables[0][1], rel=0.05)
 
 
 def test_the_video_is_unchanged_and_av_denoise_s_flag_works(noisy):
