@@ -8,6 +8,8 @@
 
 #include "message.h"
 
+#define FIRST_STEP "try unfleck nl4d -i noisy.mkv -o clean.mkv, or see unfleck --help"
+
 enum { NAME_SIZE = 64, MAX_DIGITS = 15 };
 
 // One flag as it was typed, or a word that is no flag.
@@ -100,7 +102,7 @@ static int fail_unknown_command(const char *name, UnfleckError *error) {
         consider(&suggestion, command->name);
     if (suggestion.best)
         return fail(error, "there is no command '%s'; did you mean %s?", name, suggestion.best);
-    return fail(error, "there is no command '%s'; see unfleck --help", name);
+    return fail(error, "there is no command '%s'; " FIRST_STEP, name);
 }
 
 // Takes --name VALUE, --name=VALUE, -n VALUE or -nVALUE from `*words`, which ends with NULL.
@@ -255,8 +257,10 @@ int settings_parse(Settings *settings, int count, char **arguments, UnfleckError
     if (choose_command(settings, words, error))
         return FAILED;
     const Command *command = settings->command;
-    if (!command || settings->help || settings->version)
+    if (settings->help || settings->version || !*words)
         return 0;
+    if (!command)
+        return fail(error, "a command is missing; " FIRST_STEP);
     const Command *denoiser = settings->algorithm ? find_command(settings->algorithm) : command;
     if (settings->algorithm && (!denoiser || denoiser->run != run_denoise))
         return fail(error, "algorithm must be nl4d or nlmeans, not '%s'", settings->algorithm);

@@ -13,9 +13,10 @@ static int clean(Job *job, GrainExport *table, UnfleckError *error) {
         output_open(&output, &settings->output, &job->input,
                     &unfleck_info(pipeline.context)->output, settings->start, settings->end, error);
     progress_start(&progress, &pipeline, settings->progress, settings->quiet);
-    pipeline.sinks[0] = &output.sink;
-    pipeline.sinks[1] = &progress.sink;
-    pipeline.sinks[2] = table->grain ? &table->sink : NULL;
+    pipeline.sinks[0] = &output.preparing;
+    pipeline.sinks[1] = &output.writing;
+    pipeline.sinks[2] = &progress.sink;
+    pipeline.sinks[3] = table->grain ? &table->sink : NULL;
     if (!status)
         status = pipeline_run(&pipeline, error);
     // The same Ctrl-C may have ended the program that feeds us, which looks like a whole clip.

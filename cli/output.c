@@ -29,30 +29,44 @@ int output_check(const OutputSettings *settings, const Input *input, UnfleckErro
     return 0;
 }
 
-static void reshape(Output *output, const Frame *frame, Frame *reshaped) {
+static Frame reshape(Output *output, const Frame *frame) {
+    Frame reshaped = *frame;
     if (output->alpha) {
         rescale_plane(clip_plane(&output->input->clip, frame, ALPHA_PLANE),
                       output->input->clip.format.depth, output->alpha, output->given.format.depth);
-        reshaped->alpha = output->alpha;
+        reshaped.alpha = output->alpha;
     }
     if (!is_turned(output->turn))
-        return;
-    const Frame source = *reshaped;
-    reshaped->picture = output->turned;
-    reshaped->alpha = output->turned_alpha;
+        return reshaped;
+    const Frame source = reshaped;
+    reshaped.picture = output->turned;
+    reshaped.alpha = output->turned_alpha;
     for (int i = 0; i < MAX_PLANES; i++)
-        turn_plane(clip_plane(&output->given, &source, i), clip_plane(&output->clip, reshaped, i),
+        turn_plane(clip_plane(&output->given, &source, i), clip_plane(&output->clip, &reshaped, i),
                    output->turn);
+    return reshaped;
+}
+
+static int name_frame(const Output *output, const Frame *frame, int status, UnfleckError *error) {
+    return status ? fail(error, "cannot write frame %" PRId64 " to %s: %s", frame->number,
+                         output->name, error->message)
+                  : 0;
+}
+
+static int prepare_frame(Sink *sink, const Frame *frame, UnfleckError *error) {
+    Output *output = (Output *)sink;
+    Writer *writer = output->writer;
+    if (!writer->prepare)
+        return 0;
+    const Frame reshaped = reshape(output, frame);
+    return name_frame(output, frame, writer->prepare(writer, &reshaped, error), error);
 }
 
 static int write_frame(Sink *sink, const Frame *frame, UnfleckError *error) {
-    Output *output = (Output *)sink;
-    Frame reshaped = *frame;
-    reshape(output, frame, &reshaped);
-    if (!output->writer->write(output->writer, &reshaped, error))
-        return 0;
-    return fail(error, "cannot write frame %" PRId64 " to %s: %s", frame->number, output->name,
-                error->message);
+    Output *output = (Output *)((char *)sink - offsetof(Output, writing));
+    Writer *writer = output->writer;
+    const Frame reshaped = writer->prepare ? *frame : reshape(output, frame);
+    return name_frame(output, frame, writer->write(writer, &reshaped, error), error);
 }
 
 static bool prepare_reshaping(Output *output) {
@@ -86,7 +100,8 @@ static int open_writer(Output *output, UnfleckError *error) {
 int output_open(Output *output, const OutputSettings *settings, Input *input,
                 const UnfleckFormat *format, int64_t start, int64_t end, UnfleckError *error) {
     *output = (Output){
-        .sink.write = write_frame,
+        .preparing.write = prepare_frame,
+        .writing.write = write_frame,
         .settings = *settings,
         .kind = output_kind(settings->path),
         .name = is_stdout(settings->path) ? "standard output" : settings->path,
@@ -125,7 +140,7 @@ static void explain_resuming(const Output *output, int64_t frames, UnfleckError 
 
 int output_close(Output *output, int status, UnfleckError *error) {
     Writer *writer = output->writer;
-    const bool worth_keeping = writer && writer->frames && output->kind != OUTPUT_PICTURE;
+    const bool begun = writer && writer->frames;
     int64_t frames = 0;
     if (writer) {
         UnfleckError cause;
@@ -134,6 +149,7 @@ int output_close(Output *output, int status, UnfleckError *error) {
         frames = writer->frames;
         writer->free(writer);
     }
+    const bool worth_keeping = (begun || frames) && output->kind != OUTPUT_PICTURE;
     if (!status)
         status = target_commit(&output->target, error);
     if (status && worth_keeping)

@@ -25,11 +25,13 @@ struct Writer {
     // Leaves a playable file, after a failure too.
     int (*finish)(Writer *writer, UnfleckError *error);
     void (*free)(Writer *writer);
+    // May be NULL. Takes each frame's samples, on another thread, and write() then gets the rest.
+    int (*prepare)(Writer *writer, const Frame *frame, UnfleckError *error);
     int64_t frames; // How many are written; once finished, how many can be read back.
 };
 
 typedef struct Output {
-    Sink sink;
+    Sink preparing, writing; // In that order.
     OutputSettings settings;
     OutputKind kind;
     const char *name; // For messages.

@@ -63,8 +63,9 @@ static int open_lossless_encoder(Container *container, UnfleckError *error) {
             if (!*first.message)
                 first = *error;
         }
-    return fail(error, "no lossless encoder fits (%s); name one with --codec, or write .mkv",
-                first.message);
+    const bool matroska = !strcmp(container->muxer->oformat->name, "matroska");
+    return fail(error, "no lossless encoder fits (%s); name one with --codec, or write %s",
+                first.message, matroska ? ".y4m" : ".mkv");
 }
 
 static int open_encoder(Container *container, UnfleckError *error) {
@@ -99,6 +100,10 @@ static int drain_encoder(Container *container) {
         if ((code = write_video_packet(container)) < 0)
             return code;
     return code == AVERROR(EAGAIN) || code == AVERROR_EOF ? 0 : code;
+}
+
+static int prepare_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
+    return encoder_prepare(&((Container *)writer)->encoder, frame, error);
 }
 
 static int write_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
@@ -212,7 +217,7 @@ int container_writer_open(Output *output, const AVOutputFormat *format, UnfleckE
     if (!container)
         return out_of_memory(error);
     *container = (Container){
-        .writer = {write_frame, finish, free_writer},
+        .writer = {write_frame, finish, free_writer, prepare_frame},
         .output = output,
         .url = av_asprintf("file:%s", target->partial ? target->partial : target->path),
         .packet = av_packet_alloc(),

@@ -9,11 +9,16 @@
 #include "av/reader.h"
 #include "reshape.h"
 
+// More than the pipeline lets one sink get ahead of the next.
+enum { MAX_PREPARED = 16 };
+
 const AVCodec *encoder_find(const char *name, UnfleckError *error) {
     const AVCodec *codec = avcodec_find_encoder_by_name(name);
     const AVCodecDescriptor *format = avcodec_descriptor_get_by_name(name);
-    if (!codec && format)
-        codec = avcodec_find_encoder(format->id);
+    char library[64] = "";
+    append(library, sizeof(library), "lib%s", name);
+    if (!codec)
+        codec = format ? avcodec_find_encoder(format->id) : avcodec_find_encoder_by_name(library);
     if (codec && codec->type == AVMEDIA_TYPE_VIDEO)
         return codec;
     set_error(error, "there is no video encoder '%s'; ffmpeg -encoders lists them", name);
@@ -102,7 +107,7 @@ static void set_codec_defaults(AVCodecContext *context) {
         context->flags |= AV_CODEC_FLAG_QSCALE;
         context->global_quality = FF_QP2LAMBDA;
         context->qmin = 1;
-        context->thread_count = 1;
+        context->thread_type = FF_THREAD_FRAME; // Slices would cost it its own Huffman tables.
     }
 }
 
@@ -163,21 +168,24 @@ static int choose_format(Encoder *encoder, const AVCodec *codec, AVDictionary **
     return converter_open(&encoder->converter, clip, format, codec->id == AV_CODEC_ID_MJPEG, error);
 }
 
+static void free_prepared(void *frame) {
+    av_frame_free(frame);
+}
+
 static int configure(Encoder *encoder, const AVCodec *codec, const AVOutputFormat *muxer,
                      AVDictionary **options, UnfleckError *error) {
     if (choose_format(encoder, codec, options, error))
         return FAILED;
     encoder->context = avcodec_alloc_context3(codec);
-    if (!encoder->context || !share_side_data(encoder))
+    if (!encoder->context || !share_side_data(encoder) ||
+        av_thread_message_queue_alloc(&encoder->prepared, MAX_PREPARED, sizeof(AVFrame *)) < 0)
         return out_of_memory(error);
+    av_thread_message_queue_set_free_func(encoder->prepared, free_prepared);
     set_picture(encoder);
     set_timing(encoder, muxer);
     set_codec_defaults(encoder->context);
     if (muxer && muxer->flags & AVFMT_GLOBALHEADER)
         encoder->context->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-    // A picture must come straight back.
-    if (!muxer)
-        encoder->context->thread_type = FF_THREAD_SLICE;
     return start_codec(encoder->context, options, error);
 }
 
@@ -198,6 +206,7 @@ int encoder_open(Encoder *encoder, const Output *output, const AVCodec *codec, c
 
 void encoder_close(Encoder *encoder) {
     avcodec_free_context(&encoder->context);
+    av_thread_message_queue_free(&encoder->prepared);
     converter_close(&encoder->converter);
 }
 
@@ -227,11 +236,19 @@ static void tag_frame(const Encoder *encoder, AVFrame *frame) {
     av_frame_remove_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
 }
 
+int encoder_prepare(Encoder *encoder, const Frame *frame, UnfleckError *error) {
+    AVFrame *converted = converter_run(&encoder->converter, frame);
+    if (converted && av_thread_message_queue_send(encoder->prepared, &converted, 0) >= 0)
+        return 0;
+    av_frame_free(&converted);
+    return out_of_memory(error);
+}
+
 int encoder_send(Encoder *encoder, const Frame *frame, int64_t shift) {
     const AvBaggage *baggage = av_baggage_of(frame);
     const AVRational base = encoder->context->time_base;
-    AVFrame *converted = converter_run(&encoder->converter, frame);
-    int code = converted ? 0 : AVERROR(ENOMEM);
+    AVFrame *converted = NULL;
+    int code = av_thread_message_queue_recv(encoder->prepared, &converted, 0);
     if (!code && baggage)
         code = av_frame_copy_props(converted, baggage->frame);
     if (!code) {

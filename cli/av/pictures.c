@@ -17,21 +17,9 @@ enum { PATH_SIZE = 4096 };
 typedef struct Pictures {
     Writer writer;
     Output *output;
-    const AVCodec *codec;
     Encoder encoder;
+    bool broken;
 } Pictures;
-
-static int fail_several(UnfleckError *error) {
-    return fail(error, "a picture holds one frame, and there are more; pick one with --start and "
-                       "--end, or number the files as in %%04d.png");
-}
-
-static int open_encoder(Pictures *pictures, UnfleckError *error) {
-    const bool webp = pictures->codec->id == AV_CODEC_ID_WEBP;
-    encoder_close(&pictures->encoder);
-    return encoder_open(&pictures->encoder, pictures->output, pictures->codec,
-                        webp ? "lossless=1" : NULL, NULL, error);
-}
 
 // A sequence keeps the numbers of the input's files.
 static int name_picture(const Output *output, int64_t frame, char *path, UnfleckError *error) {
@@ -70,27 +58,43 @@ static int save(Output *output, int64_t frame, const AVPacket *packet, UnfleckEr
                        (size_t)packet->size, error);
 }
 
-static int write_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
-    Pictures *pictures = (Pictures *)writer;
-    if (writer->frames && pictures->output->kind == OUTPUT_PICTURE)
-        return fail_several(error);
-    // Each picture gets a new encoder, since one that has been drained takes no more.
-    if (writer->frames && open_encoder(pictures, error))
-        return FAILED;
+// The encoder works on several pictures at once, and gives them back in order.
+static int save_encoded(Pictures *pictures, int code, UnfleckError *error) {
+    Output *output = pictures->output;
+    Writer *writer = &pictures->writer;
     AVPacket *packet = av_packet_alloc();
-    int code = packet ? encoder_send(&pictures->encoder, frame, 0) : AVERROR(ENOMEM);
-    if (code >= 0)
-        code = avcodec_send_frame(pictures->encoder.context, NULL);
-    if (code >= 0)
-        code = avcodec_receive_packet(pictures->encoder.context, packet);
-    const int status =
-        code < 0 ? fail_av(error, code) : save(pictures->output, frame->number, packet, error);
+    int status = packet ? 0 : out_of_memory(error);
+    while (!status && code >= 0 &&
+           (code = avcodec_receive_packet(pictures->encoder.context, packet)) >= 0) {
+        status = save(output, output->start + writer->frames, packet, error);
+        writer->frames += !status;
+    }
     av_packet_free(&packet);
-    writer->frames += !status;
+    if (!status && code != AVERROR(EAGAIN) && code != AVERROR_EOF)
+        status = fail_av(error, code);
+    pictures->broken = status;
     return status;
 }
 
+static int prepare_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
+    Pictures *pictures = (Pictures *)writer;
+    if (pictures->output->kind == OUTPUT_PICTURE && frame->number > pictures->output->start)
+        return fail(error, "a picture holds one frame, and there are more; pick one with --start "
+                           "and --end, or number the files as in %%04d.png");
+    return encoder_prepare(&pictures->encoder, frame, error);
+}
+
+static int write_frame(Writer *writer, const Frame *frame, UnfleckError *error) {
+    Pictures *pictures = (Pictures *)writer;
+    log_reset();
+    return save_encoded(pictures, encoder_send(&pictures->encoder, frame, 0), error);
+}
+
 static int finish(Writer *writer, UnfleckError *error) {
+    Pictures *pictures = (Pictures *)writer;
+    if (!pictures->broken &&
+        save_encoded(pictures, avcodec_send_frame(pictures->encoder.context, NULL), error))
+        return FAILED;
     return writer->frames ? 0 : fail(error, "the input has no frames");
 }
 
@@ -117,12 +121,13 @@ int picture_writer_open(Output *output, const AVOutputFormat *format, UnfleckErr
     Pictures *pictures = malloc(sizeof(*pictures));
     if (!pictures)
         return out_of_memory(error);
-    *pictures =
-        (Pictures){{write_frame, finish, free_writer}, output, find_codec(output, format, error)};
+    *pictures = (Pictures){{write_frame, finish, free_writer, prepare_frame}, output};
     output->writer = &pictures->writer;
-    if (!pictures->codec || open_encoder(pictures, error))
+    const AVCodec *codec = find_codec(output, format, error);
+    if (!codec || encoder_open(&pictures->encoder, output, codec,
+                               codec->id == AV_CODEC_ID_WEBP ? "lossless=1" : NULL, NULL, error))
         return FAILED;
     encoder_name_losses(&pictures->encoder);
-    name_frame_losses(av_reader_of(output->input), pictures->codec, output->name);
+    name_frame_losses(av_reader_of(output->input), codec, output->name);
     return 0;
 }

@@ -77,6 +77,7 @@ def test_scale_multiplies_given_thresholds():
         ("nl4d --lamda-ht 3", "did you mean --lambda-ht?"),
         ("nl4d -preset slow", "did you mean --preset?"),
         ("nlmean", "did you mean nlmeans?"),
+        ("-i in.y4m -o out.mkv", "a command is missing"),
         ("nl4d", "needs an input"),
         ("nl4d in.y4m", "the input goes after -i"),
         ("nl4d -i", "--input needs a value"),

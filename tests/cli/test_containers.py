@@ -254,7 +254,7 @@ def test_a_container_on_a_pipe_keeps_its_sound():
 
 def test_a_codec_and_its_options():
     ffmpeg(f"{pattern(5)} in.y4m")
-    unfleck(f"{COPY} -i in.y4m -o out.mp4 --codec libx264 --codec-options crf=31:pix_fmt=yuv444p")
+    unfleck(f"{COPY} -i in.y4m -o out.mp4 --codec x264 --codec-options crf=31:pix_fmt=yuv444p")
     assert b"crf=31.0" in Path("out.mp4").read_bytes()
     report = json.loads(tool("ffprobe", "-v error -of json -show_streams out.mp4"))["streams"][0]
     assert (report["pix_fmt"], report["duration"]) == ("yuv444p", "0.200000")

@@ -129,6 +129,14 @@ def test_a_sequence_keeps_its_numbers_and_takes_a_rate():
     assert "is the input" in refusal("nl4d -i in%04d.png -o ./in%04d.png --start 1 --overwrite")
 
 
+def test_a_sequence_stops_at_a_file_that_exists():
+    ffmpeg(f"{pattern(30)} in.y4m")
+    save("2.png", b"precious")
+    assert "resume with --start 2" in refusal(f"{COPY} -i in.y4m -o %d.png")
+    assert files() == ["0.png", "1.png", "2.png", "in.y4m"]
+    assert Path("2.png").read_bytes() == b"precious"
+
+
 def test_a_gap_in_a_sequence_is_not_its_end():
     ffmpeg(f"{pattern(5)} %d.png")
     Path("4.png").unlink()
