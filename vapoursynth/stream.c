@@ -136,8 +136,8 @@ static void open_context(Stream *stream) {
     const int status = unfleck_open(&context, &stream->setup.format, &stream->setup.options, &text);
     if (!status) {
         const UnfleckDevice *device = &unfleck_info(context)->device;
-        (void)snprintf(text.message, sizeof(text.message), "unfleck.%s runs on %s (%s)",
-                       stream->setup.name, device->name, device->accelerator);
+        (void)snprintf(text.message, sizeof(text.message), "unfleck.%s: using %s: %s",
+                       stream->setup.name, device->accelerator, device->name);
         stream->vs->logMessage(mtInformation, text.message, stream->core);
     }
     pthread_mutex_lock(&stream->lock);
@@ -145,6 +145,8 @@ static void open_context(Stream *stream) {
     stream->context = context;
     if (status)
         fail(stream, text.message);
+    else
+        stream->info = *unfleck_info(context); // This device may need less lookahead.
     pthread_cond_broadcast(&stream->changed);
 }
 

@@ -4,11 +4,10 @@
 #include <stdlib.h>
 
 enum { INTERLACED = 1, FULL_RANGE = 2, KINDS = 4, SOURCE = KINDS };
-enum { NONE_SEEN = -1, MIXED = -2 };
 
 typedef struct Switch {
     VSFilterDependency clips[KINDS + 1]; // The streams, then the source.
-    atomic_int seen;                     // The kind of every frame so far.
+    atomic_int guess;                    // The kind of the last frame seen, or SOURCE.
 } Switch;
 
 static int kind_of(const VSFrame *frame, const VSAPI *vs) {
@@ -17,30 +16,24 @@ static int kind_of(const VSFrame *frame, const VSAPI *vs) {
            (uf_vs_full_range(properties, vs) ? FULL_RANGE : 0);
 }
 
-static void note(Switch *self, int kind) {
-    int seen = NONE_SEEN;
-    if (!atomic_compare_exchange_strong(&self->seen, &seen, kind) && seen != kind)
-        atomic_store(&self->seen, MIXED);
-}
-
-// Outputs keep their source's properties. While all frames are alike, the switch therefore guesses
-// the stream and checks afterwards: the source's frame may have left the cache since it was read.
+// Outputs keep their source's properties, so the switch guesses the stream and checks afterwards.
+// Asking the source would decode its frame again: the stream read it too long ago for the cache.
 static const VSFrame *VS_CC get_frame(int number, int reason, void *instance, void **state,
                                       VSFrameContext *frames, VSCore *core, const VSAPI *vs) {
     (void)core;
     Switch *self = instance;
     if (reason == arError)
         return NULL;
-    int kind = atomic_load(&self->seen);
+    int kind = atomic_load(&self->guess);
     if (reason == arAllFramesReady) {
         const VSFrame *frame = vs->getFrameFilter(number, *state, frames);
         kind = kind_of(frame, vs);
-        note(self, kind);
+        atomic_store(&self->guess, kind);
         if (*state == self->clips[kind].source)
             return frame;
         vs->freeFrame(frame);
     }
-    *state = self->clips[kind < 0 ? SOURCE : kind].source;
+    *state = self->clips[kind].source;
     vs->requestFrameFilter(number, *state, frames);
     return NULL;
 }
@@ -57,7 +50,7 @@ int uf_switch_create(const UfStreamSetup *setup, VSMap *out, VSCore *core, const
     Switch *self = calloc(1, sizeof(*self));
     if (!self)
         return UNFLECK_ERR_MEMORY;
-    atomic_init(&self->seen, NONE_SEEN);
+    atomic_init(&self->guess, SOURCE);
     self->clips[SOURCE] = (VSFilterDependency){vs->addNodeRef(setup->source), rpStrictSpatial};
     for (int kind = 0; kind < KINDS; kind++) {
         UfStreamSetup own = *setup;

@@ -1,5 +1,9 @@
 """Frame properties, arguments, failures and lifetime."""
 
+import re
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pytest
 import vapoursynth as vs
@@ -45,6 +49,29 @@ def test_each_frame_is_cleaned_as_its_own_field_flag_says(build_folder, requests
     expected = [np.where(flags[:, None, None], f, w) for f, w in zip(fields, whole, strict=True)]
     source = to_clip(noisy, props=lambda n: {"_FieldBased": int(flags[n])})
     assert raw(to_planes(unfleck.Nl4d(source), requests, at_once=True)) == raw(expected)
+
+
+def test_a_change_of_field_flag_does_not_double_the_reading():
+    vs.core.num_threads, reads = 1, Counter()
+    source = to_clip(
+        moving(400, width=32, height=32),
+        props=lambda n: reads.update([n]) or {"_FieldBased": int(n >= 20)},
+    )
+    source.std.SetVideoCache(mode=0)
+    to_planes(unfleck.Nl4d(source, accelerators="cpu"))
+    assert {reads[n] for n in range(150, 400)} == {1}
+
+
+@pytest.mark.parametrize("detecting", [False, True])
+def test_the_av1an_recipe_skips_the_filter_while_scenes_are_sought(monkeypatch, detecting):
+    page = (Path(__file__).parents[2] / "docs/av1an.md").read_text()
+    script = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0]
+    if detecting:
+        monkeypatch.setenv("AV1AN_PERFORM_SCENE_DETECTION", "1")
+    exec(re.sub(r"vs\.core\.bs\..*", "source", script), {"source": to_clip(moving())})
+    frame = vs.get_output().clip.get_frame(0)
+    vs.clear_outputs()
+    assert ("UnfleckSigma" in frame.props) != detecting
 
 
 def test_a_black_guide_leaves_flat_grey_flat_from_the_first_frame():

@@ -1,6 +1,7 @@
 """The plugin, the numpy call and the command agree, however the frames are asked for."""
 
 import os
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -48,6 +49,24 @@ def test_two_16_bit_instances_under_shuffled_requests(threads):
     once = unfleck.denoise(noisy, depth=16)
     twice = unfleck.denoise(once, depth=16, strength=3, **FILTERS["Nlm"][0])
     assert raw(to_planes(chain, "shuffled", at_once=True)) == raw(twice)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("UNFLECK_TEST_EFFORT", "1")) * 6))
+def test_runs_jumps_and_repeats_from_many_threads(seed):
+    rng = random.Random(seed)
+    vs.core.num_threads = rng.choice([1, 2, 5, 16])
+    name, length = rng.choice(list(FILTERS)), rng.choice([1, 7, 150, 300])
+    options = {"temporal_radius": rng.choice([1, 2, 8]), "threads": rng.choice([1, 2])}
+    noisy = moving(length, vs.GRAY8, 24, 24)
+    expected = unfleck.denoise(noisy[0], **options, **FILTERS[name][0])
+    cleaned = getattr(unfleck, name)(to_clip(noisy, vs.GRAY8), **options)
+    cleaned.std.SetVideoCache(mode=0)
+    numbers = []
+    for _ in range(6):
+        start, step = rng.randrange(length), rng.choice([1, 1, -1, 0, 2, 9])
+        numbers += [(start + step * n) % length for n in range(rng.randrange(1, 40))]
+    for number, future in [(n, cleaned.get_frame_async(n)) for n in numbers]:
+        np.testing.assert_array_equal(future.result(timeout=60)[0], expected[number])
 
 
 @pytest.mark.parametrize(("threads", "step"), [(1, 1), (8, 1), (1, 3)])
