@@ -58,6 +58,7 @@ int grain_export_open(GrainExport *table, Job *job, UnfleckError *error) {
         return settings->single_grain ? fail(error, "--av1-fgs-single needs --export-av1-fgs") : 0;
     if (is_output(settings->grain_table, settings->output.path))
         return fail(error, "the grain table and the video need a file each");
+    table->quiet = settings->quiet;
     table->form = settings->single_grain ? UNFLECK_GRAIN_SINGLE : UNFLECK_GRAIN_PER_SCENE;
     if (output_kind(settings->output.path) == OUTPUT_CONTAINER)
         table->rate = (double)clip->rate.numerator / clip->rate.denominator;
@@ -73,6 +74,10 @@ int grain_export_open(GrainExport *table, Job *job, UnfleckError *error) {
 
 static bool write_table(GrainExport *table) {
     const char *text = unfleck_grain_table(table->grain, table->form);
+    const char *first = strstr(text, "\nE ");
+    if (!table->quiet && first && strstr(first + 1, "\nE "))
+        say("the grain table has an entry for each scene; for SvtAv1EncApp, which reads only the "
+            "first, use --av1-fgs-single");
     return file_write(&table->target.file, text, strlen(text));
 }
 

@@ -9,6 +9,7 @@ typedef struct GrainExport {
     Sink sink;
     UnfleckGrain *grain; // NULL if no table is asked for.
     UnfleckGrainForm form;
+    bool quiet;
     Target target;
     double rate;   // If the output keeps timestamps; otherwise 0.
     double origin; // The first frame's seconds.

@@ -74,7 +74,9 @@ def test_a_chunk_starts_at_time_zero(noisy):
 
 
 def test_the_single_form_has_one_entry(noisy):
-    run("nl4d", "-i", noisy, *EXPORT, "--av1-fgs-single", "--output-depth", 10)
+    assert b"--av1-fgs-single" in run("nl4d", "-i", noisy, *EXPORT).stderr
+    single = run("nl4d", "-i", noisy, *EXPORT, "-y", "--av1-fgs-single", "--output-depth", 10)
+    assert b"SvtAv1EncApp" not in single.stderr
     assert entries(TABLE) == [(0, LENGTH * TICKS, 1)]
 
 
