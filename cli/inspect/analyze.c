@@ -46,6 +46,7 @@ int run_analyze(const Settings *settings, UnfleckError *error) {
     Survey survey = {0};
     bool failed = job_open(&job, settings, false, error) || check_outputs(&job, error);
     if (!failed) {
+        job.options.keep_grain = 1; // Only the measurements are wanted.
         survey_init(&survey, &job.input);
         failed = job_start(&job, error) || measure(&job, &survey, error) ||
                  report(settings, &survey, error);
