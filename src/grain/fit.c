@@ -19,9 +19,15 @@ static double weighted_sum(const double weights[KNOTS], const double *values) {
     return sum;
 }
 
-static bool has_grain(const UfGrainPlane *plane) {
+static bool reaches(const UfGrainPlane *plane, double deviation) {
     const double weight = weighted_sum(plane->flat_weights, NULL);
-    return weight > 0 && plane->flat_removed / weight >= MIN_DEVIATION * MIN_DEVIATION;
+    return weight > 0 && plane->flat_removed / weight >= deviation * deviation;
+}
+
+// Grain in one chroma plane alone is tinted, so the other joins it at half the usual threshold.
+static bool has_grain(const UfGrainPlane planes[3], int p) {
+    const bool joins = p && reaches(&planes[3 - p], MIN_DEVIATION);
+    return reaches(&planes[p], joins ? MIN_DEVIATION / 2 : MIN_DEVIATION);
 }
 
 // The multiple of `factors` that fits `count` bins, `stride` apart.
@@ -112,7 +118,7 @@ void uf_grain_fit(const UfGrainStatistics *statistics, const UnfleckFormat *form
     *params = (UfGrainParams){.scaling_shift = 11};
     bool grainy[3];
     for (int p = 0; p < 3; p++)
-        grainy[p] = has_grain(&statistics->planes[p]);
+        grainy[p] = has_grain(statistics->planes, p);
     double gains[3];
     uf_grain_fit_taps(statistics, format, grainy, params, gains);
     params->grain_scale_shift = choose_grain_scale_shift(gains);

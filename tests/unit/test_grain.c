@@ -248,6 +248,9 @@ TEST(planes_that_lost_nothing_get_no_grain) {
     for (int p = 0; p < 3; p++)
         assert_deviation(&blue, p, 128, p == 1 ? 5 : 0);
 
+    const Entry faint = fit_one(yuv420, (Grain){{0, 1, 0.6f}});
+    assert_deviation(&faint, 2, 128, hypot(0.6, sqrt(1 / 12.0)));
+
     const Entry grey = fit_one((UnfleckFormat){32, 33, UNFLECK_GRAY, 0, 0, 8}, (Grain){{5}});
     assert_deviation(&grey, 0, 128, 5);
     assert_int_equal(grey.point_count[1], 0);
