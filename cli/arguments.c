@@ -156,6 +156,16 @@ static int parse_real(const char *name, const char *text, double *value, Unfleck
                : fail(error, "%s must be a number, not '%s'", name, text);
 }
 
+static int check_choice(const UnfleckOption *about, const char *text, UnfleckError *error) {
+    char names[NAME_SIZE] = "";
+    for (const char *const *choice = about->choices; choice && *choice; choice++) {
+        if (equal(text, *choice))
+            return 0;
+        append(names, sizeof(names), "%s%s", !*names ? "" : choice[1] ? ", " : " or ", *choice);
+    }
+    return *names ? fail(error, "%s must be %s, not '%s'", about->name, names, text) : 0;
+}
+
 static int apply(Settings *settings, const Flag *flag, const char *name, const char *value,
                  UnfleckError *error) {
     void *field = (char *)settings + flag->offset;
@@ -177,7 +187,7 @@ static int apply(Settings *settings, const Flag *flag, const char *name, const c
     if (flag->about.type == UNFLECK_OPTION_FLOAT)
         return parse_real(flag->about.name, value, field, error);
     *(const char **)field = value;
-    return 0;
+    return check_choice(&flag->about, value, error);
 }
 
 // The first word names the command, and --algorithm decides which options there are.

@@ -56,13 +56,22 @@ static int name_input(const Input *input, int status, UnfleckError *error) {
     return status == FAILED ? fail(error, "%s: %s", input->name, error->message) : status;
 }
 
+static void override_field_order(Clip *clip, const char *name) {
+    clip->field_order = !strcmp(name, "tff")   ? TOP_FIRST
+                        : !strcmp(name, "bff") ? BOTTOM_FIRST
+                                               : PROGRESSIVE;
+    clip->format.interlaced = clip->field_order > PROGRESSIVE;
+}
+
 int input_open(Input *input, const InputSettings *settings, UnfleckError *error) {
     *input = (Input){.settings = *settings, .name = settings->path, .file.fd = -1};
-    if (!open_file(input, error) && !open_reader(input, error))
-        return 0;
-    name_input(input, FAILED, error);
-    input_close(input);
-    return FAILED;
+    if (open_file(input, error) || open_reader(input, error)) {
+        input_close(input);
+        return name_input(input, FAILED, error);
+    }
+    if (settings->field_order)
+        override_field_order(&input->clip, settings->field_order);
+    return 0;
 }
 
 void input_close(Input *input) {

@@ -6,9 +6,10 @@
 #include "system/system.h"
 
 typedef struct InputSettings {
-    const char *path;       // Or "-", or "pipe:N".
-    int64_t stream;         // -1 picks one.
-    const char *frame_rate; // For pictures and raw streams; may be NULL.
+    const char *path;        // Or "-", or "pipe:N".
+    int64_t stream;          // -1 picks one.
+    const char *frame_rate;  // For pictures and raw streams; may be NULL.
+    const char *field_order; // "progressive", "tff" or "bff", in place of the file's; or NULL.
     bool allow_damage;
     bool keep_streams; // Hold the other streams' packets, for an output that copies them.
 } InputSettings;

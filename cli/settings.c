@@ -30,6 +30,8 @@ const Command commands[] = {
 #define EVERYDAY .about.level = UNFLECK_OPTION_EVERYDAY
 #define HELP(text) .about.help = (text)
 
+static const char *const field_orders[] = {"progressive", "tff", "bff", NULL};
+
 // After FLAG() or IGNORED() come the letter and the placeholder.
 // clang-format off
 static const Flag flags[] = {
@@ -78,6 +80,9 @@ static const Flag flags[] = {
      HELP("The video stream to read, by its number in ffprobe. The default is the main one.")},
     {FLAG("frame-rate", TEXT, input.frame_rate, INPUT), 0, "RATE",
      HELP("The rate of an image sequence or a raw stream, such as 24000/1001. The default is 25.")},
+    {FLAG("field-order", TEXT, input.field_order, INPUT), 0, "ORDER", .about.choices = field_orders,
+     HELP("progressive, tff or bff, for a file whose own flag is wrong or missing, as in most "
+          "captures of tapes.")},
     {FLAG("allow-damage", SWITCH, input.allow_damage, INPUT),
      HELP("Go on past damage in a file, with whatever the decoder makes of it.")},
     {FLAG("progress", SWITCH, progress, GENERAL), .about.variable = "AVD_PROGRESS",

@@ -25,13 +25,18 @@ const AVCodec *encoder_find(const char *name, UnfleckError *error) {
     return NULL;
 }
 
+// Whether the input's own flags still say which field comes first.
+static bool keeps_field_order(const Output *output) {
+    return !is_turned(output->turn) && !output->input->settings.field_order;
+}
+
 static enum AVFieldOrder field_order_of(const Output *output) {
     const AvReader *reader = av_reader_of(output->input);
     const FieldOrder order = output->clip.field_order;
     if (order <= PROGRESSIVE)
         return order == PROGRESSIVE ? AV_FIELD_PROGRESSIVE : AV_FIELD_UNKNOWN;
     const enum AVFieldOrder tag = reader ? reader->demuxer.video->codecpar->field_order : 0;
-    if (tag > AV_FIELD_PROGRESSIVE && !is_turned(output->turn))
+    if (tag > AV_FIELD_PROGRESSIVE && keeps_field_order(output))
         return tag;
     return order == TOP_FIRST ? AV_FIELD_TT : AV_FIELD_BB;
 }
@@ -223,7 +228,7 @@ static void tag_frame(const Encoder *encoder, AVFrame *frame) {
     const AVCodecContext *context = encoder->context;
     const Output *output = encoder->output;
     // A decoder that knows of no fields must not undo what the container says.
-    const bool own_order = frame_field_order(frame) != PROGRESSIVE && !is_turned(output->turn);
+    const bool own_order = frame_field_order(frame) != PROGRESSIVE && keeps_field_order(output);
     frame_set_field_order(frame, own_order ? frame_field_order(frame) : output->clip.field_order);
     frame->pict_type = AV_PICTURE_TYPE_NONE;
     frame->quality = context->global_quality;

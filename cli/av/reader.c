@@ -99,10 +99,32 @@ static void keep_time(AvReader *reader, AVFrame *frame) {
     frame->pts = reader->last_pts = pts;
 }
 
+// The output has one of each for the whole clip.
+static void name_changes(AvReader *reader, int64_t number) {
+    const Input *input = reader->demuxer.input;
+    const AVFrame *frame = reader->ahead, *first = reader->first;
+    if (!reader->named_aspect && first->sample_aspect_ratio.num && frame->sample_aspect_ratio.num &&
+        av_cmp_q(frame->sample_aspect_ratio, first->sample_aspect_ratio)) {
+        say("%s: the aspect changes at frame %" PRId64 "; that of frame 0 is kept", input->name,
+            number);
+        reader->named_aspect = true;
+    }
+    if (!reader->named_fields && frame_field_order(frame) != PROGRESSIVE &&
+        !input->clip.format.interlaced && !input->settings.field_order) {
+        say("%s: it turns interlaced at frame %" PRId64 "; give --field-order %s to clean and tag "
+            "it as fields",
+            input->name, number, frame_field_order(frame) == TOP_FIRST ? "tff" : "bff");
+        reader->named_fields = true;
+    }
+}
+
 static void accept_frame(AvReader *reader, int code, int64_t number) {
     reader->status = check_frame(reader, code, number, &reader->error);
-    if (!reader->status)
-        keep_time(reader, reader->ahead);
+    if (reader->status)
+        return;
+    keep_time(reader, reader->ahead);
+    if (number)
+        name_changes(reader, number);
 }
 
 static void decode_ahead(AvReader *reader, int64_t number) {

@@ -14,7 +14,7 @@ typedef struct AvReader {
     int status; // Of decoding `ahead`.
     UnfleckError error;
     int64_t last_pts, last_duration;
-    bool named_pages;
+    bool named_pages, named_aspect, named_fields; // Each notice is given once.
 } AvReader;
 
 typedef struct AvBaggage {

@@ -20,6 +20,9 @@ static AVStream *add_encoded(AVFormatContext *muxer, const AVCodecContext *encod
     if (!stream || avcodec_parameters_from_context(stream->codecpar, encoder) < 0)
         return NULL;
     stream->time_base = encoder->time_base;
+    // Apple's players take no other tag.
+    if (encoder->codec_id == AV_CODEC_ID_HEVC && av_match_name(muxer->oformat->name, "mp4,mov"))
+        stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
     stream->avg_frame_rate = encoder->framerate;
     stream->sample_aspect_ratio = encoder->sample_aspect_ratio;
     return stream;
@@ -123,15 +126,22 @@ static bool find_way(const AVOutputFormat *format, const AVCodecContext *video,
     return false;
 }
 
+// An MP4's chapters and its timecode also show as streams.
+static bool is_made_again(const Tracks *tracks, const AVStream *stream) {
+    const AVCodecParameters *codec = stream->codecpar;
+    if (codec->codec_type == AVMEDIA_TYPE_DATA && codec->codec_tag == MKTAG('t', 'e', 'x', 't'))
+        return tracks->demuxer->format->nb_chapters;
+    return codec->codec_tag == MKTAG('t', 'm', 'c', 'd') &&
+           av_match_name(tracks->muxer->oformat->name, "mp4,mov") &&
+           av_dict_get(tracks->demuxer->video->metadata, "timecode", NULL, 0);
+}
+
 static int carry(Tracks *tracks, const AVCodecContext *video, const AVStream *from,
                  const char *target) {
     Track *track = &tracks->tracks[from->index];
     char name[96] = "";
     Way way;
-    // The muxer makes this track again, from the video's tag.
-    if (from->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd') &&
-        av_match_name(tracks->muxer->oformat->name, "mp4,mov") &&
-        av_dict_get(tracks->demuxer->video->metadata, "timecode", NULL, 0))
+    if (is_made_again(tracks, from))
         return 0;
     append_stream_name(name, sizeof(name), from);
     if (!find_way(tracks->muxer->oformat, video, from, &way, &track->recoder)) {
@@ -224,15 +234,16 @@ static void retime(const Track *track, AVPacket *packet) {
     packet->time_base = track->stream->time_base;
 }
 
-// A muxer stops at a time that steps back, and sound in real files does jitter.
+// A muxer stops at a time that is missing or steps back, and real files have both.
 static void keep_in_order(const AVOutputFormat *format, Track *track, AVPacket *packet) {
-    if (track->last_dts != AV_NOPTS_VALUE && packet->dts != AV_NOPTS_VALUE) {
-        const int64_t earliest =
-            av_sat_add64(track->last_dts, !(format->flags & AVFMT_TS_NONSTRICT));
-        packet->dts = FFMAX(packet->dts, earliest);
-        if (packet->pts != AV_NOPTS_VALUE)
-            packet->pts = FFMAX(packet->pts, packet->dts);
-    }
+    const bool first = track->last_dts == AV_NOPTS_VALUE;
+    if (first && packet->dts == AV_NOPTS_VALUE && packet->pts == AV_NOPTS_VALUE)
+        packet->dts = 0;
+    if (!first && (packet->dts != AV_NOPTS_VALUE || packet->pts == AV_NOPTS_VALUE))
+        packet->dts = FFMAX(packet->dts,
+                            av_sat_add64(track->last_dts, !(format->flags & AVFMT_TS_NONSTRICT)));
+    // A missing time is less than any other.
+    packet->pts = FFMAX(packet->pts, packet->dts);
     if (packet->dts != AV_NOPTS_VALUE)
         track->last_dts = packet->dts;
 }
@@ -268,6 +279,8 @@ int tracks_write(Tracks *tracks, Time limit) {
         Track *track = &tracks->tracks[packet->stream_index];
         if (track->stream && !is_trimmed_off(tracks->muxer->oformat, packet))
             code = track->recoder.encoder ? recode(track, packet) : write_packet(track, packet);
+        if (code == AVERROR_INVALIDDATA && tracks->demuxer->input->settings.allow_damage)
+            code = 0;
         av_packet_free(&packet);
     }
     return code;

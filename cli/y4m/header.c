@@ -27,6 +27,12 @@ static const char *const sitings[] = {
     [SITING_CENTRE] = "jpeg",
     [SITING_TOP_LEFT] = "paldv",
 };
+static const char *const field_tags[] = {
+    [FIELDS_UNKNOWN] = "p",
+    [PROGRESSIVE] = "p",
+    [TOP_FIRST] = "t",
+    [BOTTOM_FIRST] = "b",
+};
 enum { LAYOUT_COUNT = sizeof(layouts) / sizeof(*layouts), COLOUR_SIZE = 16 };
 
 static bool next_token(const char **cursor, Token *token) {
@@ -195,31 +201,44 @@ static bool name_colour(const Clip *clip, char name[COLOUR_SIZE]) {
 
 // With no XYSCSS, the line stays within the 80 bytes that some readers allow.
 static void describe_clip(char *line, size_t size, const Clip *clip, const char *colour) {
-    append(line, size, " W%d H%d F%d:%d I%c A%d:%d C%s", clip->format.width, clip->format.height,
-           clip->rate.numerator, clip->rate.denominator, "pptb"[clip->field_order],
-           clip -> aspect.numerator, clip->aspect.denominator, colour);
+    append(line, size, " W%d H%d F%d:%d I%s A%d:%d C%s", clip->format.width, clip->format.height,
+           clip->rate.numerator, clip->rate.denominator, field_tags[clip->field_order],
+           clip->aspect.numerator, clip->aspect.denominator, colour);
     if (clip->range_known)
         append(line, size, " XCOLORRANGE=%s", clip->format.full_range ? "FULL" : "LIMITED");
 }
 
-static void replace_colour(char *line, size_t size, const char *tags, const char *colour) {
+// The input's tags, with new values for those that differ from what was `read`.
+static void replace_tags(char *line, size_t size, const Clip *clip, const Clip *read,
+                         const char *colour) {
     char upper[COLOUR_SIZE];
     for (int i = 0; i < COLOUR_SIZE; i++)
         upper[i] = (char)toupper((unsigned char)colour[i]);
-    bool named = false, repeated = false;
+    const bool deeper = clip->format.depth != read->format.depth;
+    struct {
+        const char *name, *value;
+        bool changed, optional, written;
+    } tags[] = {
+        {"I", field_tags[clip->field_order], clip->field_order != read->field_order},
+        {"C", colour, deeper},
+        {"XYSCSS=", upper, deeper, true},
+    };
+    enum { COUNT = sizeof(tags) / sizeof(*tags) };
     Token token;
-    for (const char *cursor = tags; next_token(&cursor, &token);) {
-        if (take(&token, "C")) {
-            append(line, size, "%s%s", named ? "" : " C", named ? "" : colour);
-            named = true;
-        } else if (take(&token, "XYSCSS=")) {
-            append(line, size, "%s%s", repeated ? "" : " XYSCSS=", repeated ? "" : upper);
-            repeated = true;
-        } else
+    for (const char *cursor = clip->y4m_header; next_token(&cursor, &token);) {
+        int i = 0;
+        while (i < COUNT && !(tags[i].changed && take(&token, tags[i].name)))
+            i++;
+        if (i == COUNT)
             append(line, size, " %.*s", token.length, token.text);
+        else if (!tags[i].written) {
+            append(line, size, " %s%s", tags[i].name, tags[i].value);
+            tags[i].written = true;
+        }
     }
-    if (!named)
-        append(line, size, " C%s", colour);
+    for (int i = 0; i < COUNT; i++)
+        if (tags[i].changed && !tags[i].optional && !tags[i].written)
+            append(line, size, " %s%s", tags[i].name, tags[i].value);
 }
 
 char *y4m_format_header(const Clip *clip, UnfleckError *error) {
@@ -239,10 +258,11 @@ char *y4m_format_header(const Clip *clip, UnfleckError *error) {
     append(line, size, Y4M_MAGIC);
     if (!tags)
         describe_clip(line, size, clip, colour);
-    else if (!y4m_parse_header(tags, &read, error) && read.format.depth == clip->format.depth)
+    else if (y4m_parse_header(tags, &read, error) ||
+             (read.format.depth == clip->format.depth && read.field_order == clip->field_order))
         append(line, size, "%s", tags);
     else
-        replace_colour(line, size, tags, colour);
+        replace_tags(line, size, clip, &read, colour);
     append(line, size, "\n");
     return line;
 }

@@ -13,7 +13,8 @@ enum { Y4M_MAX_LINE = 65536 };
 // Parses what follows the magic word, without its newline. The clip keeps a pointer to it.
 int y4m_parse_header(const char *tags, Clip *clip, UnfleckError *error);
 
-// The whole header line: the clip's own tags, if it has them, at the clip's depth. Free it.
+// The whole header line: the clip's own tags, if it has them, at its depth and field order.
+// Free it.
 char *y4m_format_header(const Clip *clip, UnfleckError *error);
 
 // Whether y4m has a place for the clip's alpha plane.

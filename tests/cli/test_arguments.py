@@ -85,6 +85,7 @@ def test_scale_multiplies_given_thresholds():
         ("nl4d -i pipe:77", "pipe:77: Bad file descriptor"),
         ("nl4d --strength 2", "nl4d does not take --strength"),
         ("nl4d --temporal-radius 0", "1 to 8, not '0'"),
+        ("nl4d --field-order top", "progressive, tff or bff, not 'top'"),
         ("nl4d --refine 1.5", "a whole number"),
         ("nl4d --sigma -1", "above 0 and up to 255"),
         ("nl4d --sigma nan", "not 'nan'"),

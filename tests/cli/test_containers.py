@@ -95,6 +95,21 @@ def test_everything_in_a_film_is_kept():
     assert chapters(after) == [(0, 0.4, "One"), (0.4, 1, "Two")]
 
 
+def test_field_order_overrides_a_containers_flags():
+    ffmpeg(f"{pattern(2)} -vf setfield=tff -flags +ildct in.mkv")
+    for order, tag in [("bff", "bb"), ("progressive", "progressive")]:
+        unfleck(f"{COPY} -i in.mkv -o {order}.mkv --field-order {order}")
+        assert probe(f"{order}.mkv")["streams"][0]["field_order"] == tag
+
+
+def test_a_change_of_aspect_or_to_fields_is_named():
+    parts = ["-vf setsar=8/9", "-vf setsar=32/27,setfield=tff -flags +ildct"]
+    save("in.h264", b"".join(ffmpeg(f"{pattern(5, '64x64')} {part} -f h264 -") for part in parts))
+    message = unfleck(f"{COPY} -i in.h264").stderr
+    assert "the aspect changes at frame 5" in message
+    assert "turns interlaced at frame 5; give --field-order tff" in message
+
+
 def test_an_excerpt_starts_at_zero_with_its_own_chapters():
     make_film()
     unfleck(f"{COPY} -i in.mkv -o out.mkv --start 5 --end 14")

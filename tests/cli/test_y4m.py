@@ -108,6 +108,13 @@ def test_an_interlaced_tag_changes_the_filtering():
     assert plain != top == bottom
 
 
+@pytest.mark.parametrize("tag", ["", " Ip", " It"])
+def test_field_order_overrides_the_tag(tag):
+    frames = noisy_frames(3)
+    forced = unfleck("nl4d -i - --field-order bff", input=y4m(frames, f"W32 H24{tag}"))
+    assert forced.stdout == unfleck("nl4d -i -", input=y4m(frames, "W32 H24 Ib")).stdout
+
+
 @pytest.mark.parametrize(
     ("stream", "cause"),
     [
