@@ -124,6 +124,11 @@ static int write_frame(Writer *writer, const Frame *frame, UnfleckError *error) 
         code = drain_encoder(container);
     container->broken = code < 0;
     writer->frames++;
+    if (code == AVERROR_INVALIDDATA && container->tracks.carried)
+        return fail(error,
+                    "another stream of the input is damaged (%s); --allow-damage goes on "
+                    "regardless",
+                    log_cause(code));
     return code < 0 ? fail_av(error, code) : 0;
 }
 
