@@ -1,16 +1,13 @@
 """AV1 film grain tables for VapourSynth clips."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
+
+from vapoursynth import VideoNode, core
 
 from unfleck.clips import Nl4d
 from unfleck.job import GRAY, RGB, YUV, Array, Arrays, Job, library
-
-if TYPE_CHECKING:
-    from vapoursynth import VideoNode
 
 SOURCE = "UnfleckSource"
 
@@ -52,8 +49,9 @@ def grain_table(
     cleaned = denoise(cast("Any", clip).std.ClipToProp(clip, prop=SOURCE))
     if not (cleaned.format and cleaned.width):
         raise ValueError("the clip must have one format and one size")
+    prefetch = max(core.num_threads, 2)  # With 1, R74 and R79 spin for ever.
     with closing(Job()) as job:
-        for number, frame in enumerate(cleaned.frames(close=True)):
+        for number, frame in enumerate(cleaned.frames(prefetch, close=True)):
             source = source_of(frame, clip)
             if number == 0:
                 full_range = source.props.get("_Range") == 1

@@ -75,7 +75,7 @@ def test_playback_reads_each_frame_once(threads, step):
     source = to_clip(moving(200, width=32, height=32), props=lambda n: reads.update([n]) or {})
     cleaned = unfleck.Nl4d(source)[::step]
     cleaned.get_frame(0)
-    assert len(list(cleaned[1:].frames())) == 199 // step
+    assert len(list(cleaned[1:].frames(max(threads, 2)))) == 199 // step
     assert reads == Counter(range(200))
 
 
