@@ -82,23 +82,17 @@ UF_INLINE f32xw min_wide(f32xw a, f32xw b) {
 #endif
 }
 
-#define ROUNDER 0x1.8p23f // Adding it leaves the nearest integer in a float's lowest bits.
-
-// What is left of a small number beside the nearest integer.
-UF_INLINE f32xw remainder_wide(f32xw values) {
+// 2 to the power of -126 to 127, within 0.011%.
+UF_INLINE f32xw power_of_two(f32xw exponent) {
 #ifdef __AVX512DQ__
-    return _mm512_reduce_ps(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    const f32xw rest = _mm512_reduce_ps(exponent, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    return _mm512_scalef_ps(((0.07706704f * rest + 0.22764499f) * rest + 0.69511679f) * rest + 1,
+                            exponent);
 #else
-    return values - (values + ROUNDER - ROUNDER);
-#endif
-}
-
-// `values` times 2 to the integer nearest to `exponents`. The result must be a normal number.
-UF_INLINE f32xw scale_wide(f32xw values, f32xw exponents) {
-#ifdef __AVX512DQ__
-    return _mm512_scalef_ps(values, exponents - remainder_wide(exponents));
-#else
-    return (f32xw)((u32xw)values + ((u32xw)(exponents + ROUNDER) << 23));
+    const f32xw rounded = exponent + 0x1.8p23f; // The nearest integer is in its lowest bits.
+    const f32xw rest = exponent - (rounded - 0x1.8p23f);
+    const f32xw power = ((0.05500893f * rest + 0.24221096f) * rest + 0.69328293f) * rest + 1;
+    return (f32xw)((u32xw)power + ((u32xw)rounded << 23));
 #endif
 }
 

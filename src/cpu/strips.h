@@ -1,48 +1,99 @@
-// A tile cut into upright strips, one in each lane. Neighbouring samples are then neighbouring
-// vectors, so sums can run along rows as well as columns with no shuffles and no unaligned loads.
+// A row cut into strips, one in each lane. Neighbouring samples are then neighbouring vectors, so
+// sums can run along rows as well as columns with no shuffles and no unaligned loads. Samples are
+// transposed while they are still packed in words.
 #ifndef UF_CPU_STRIPS_H
 #define UF_CPU_STRIPS_H
 
 #include "cpu/wide.h"
 
-typedef float f32x4 __attribute__((vector_size(16), aligned(4), may_alias));
+#define STRIP_OVERRUN 16 // The most vectors or samples that these functions touch past a row's end.
 
-// Strides are in floats.
-UF_INLINE void transpose_quad(float *target, ptrdiff_t target_stride, const float *source,
-                              ptrdiff_t source_stride) {
-    f32x4 rows[4];
-    UNROLL
-    for (int i = 0; i < 4; i++)
-        rows[i] = *(const f32x4 *)(source + i * source_stride);
+typedef uint32_t u32x4 __attribute__((vector_size(16), aligned(1), may_alias));
+
+// The first of each four lanes.
+#if WIDE_LANES == 16
+#define EACH_QUAD(F, a, b) F(0, a, b), F(4, a, b), F(8, a, b), F(12, a, b)
+#elif WIDE_LANES == 8
+#define EACH_QUAD(F, a, b) F(0, a, b), F(4, a, b)
+#else
+#define EACH_QUAD(F, a, b) F(0, a, b)
+#endif
+#define ZIP(quad, i, j)                                                                            \
+    (quad) + (i), WIDE_LANES + (quad) + (i), (quad) + (j), WIDE_LANES + (quad) + (j)
+
+UF_INLINE void transpose_quads(u32xw rows[4]) {
     UNROLL
     for (int round = 0; round < 2; round++) {
-        const f32x4 a = rows[0], b = rows[1], c = rows[2], d = rows[3];
-        rows[0] = __builtin_shufflevector(a, c, 0, 4, 1, 5);
-        rows[1] = __builtin_shufflevector(a, c, 2, 6, 3, 7);
-        rows[2] = __builtin_shufflevector(b, d, 0, 4, 1, 5);
-        rows[3] = __builtin_shufflevector(b, d, 2, 6, 3, 7);
-    }
-    UNROLL
-    for (int i = 0; i < 4; i++)
-        *(f32x4 *)(target + i * target_stride) = rows[i];
-}
-
-// row[i][lane] = line[lane * width + i], for `count` vectors rounded up to 4.
-UF_INLINE void line_to_strips(f32xw *row, const float *line, ptrdiff_t width, int count) {
-    for (int i = 0; i < count; i += 4) {
-        UNROLL
-        for (int lane = 0; lane < WIDE_LANES; lane += 4)
-            transpose_quad((float *)(row + i) + lane, WIDE_LANES, line + lane * width + i, width);
+        const u32xw a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+        rows[0] = __builtin_shufflevector(a, c, EACH_QUAD(ZIP, 0, 1));
+        rows[1] = __builtin_shufflevector(a, c, EACH_QUAD(ZIP, 2, 3));
+        rows[2] = __builtin_shufflevector(b, d, EACH_QUAD(ZIP, 0, 1));
+        rows[3] = __builtin_shufflevector(b, d, EACH_QUAD(ZIP, 2, 3));
     }
 }
 
-// The reverse, for strips whose width is a multiple of 4.
-UF_INLINE void strips_to_line(float *line, const f32xw *row, ptrdiff_t width) {
-    for (int i = 0; i < width; i += 4) {
+UF_INLINE u32xw load_quads(const uint8_t *source, ptrdiff_t stride) {
+#define QUAD(i) (*(const u32x4 *)(source + (i)*stride))
+#define TWO_QUADS(i) __builtin_shufflevector(QUAD(i), QUAD((i) + 1), 0, 1, 2, 3, 4, 5, 6, 7)
+#if WIDE_LANES == 16
+    return __builtin_shufflevector(TWO_QUADS(0), TWO_QUADS(2), 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
+                                   12, 13, 14, 15);
+#elif WIDE_LANES == 8
+    return TWO_QUADS(0);
+#else
+    (void)stride;
+    return QUAD(0);
+#endif
+}
+
+UF_INLINE void store_quad(uint8_t *target, u32xw quads, int first) {
+    *(u32x4 *)target = (u32x4){quads[first], quads[first + 1], quads[first + 2], quads[first + 3]};
+}
+
+UF_INLINE f32xw clamp_wide(f32xw values, float low, float high) {
+    return min_wide(max_wide(values, splat_wide(low)), splat_wide(high));
+}
+
+// row[i * step][lane] = line[lane * width + i], for `count` vectors. With `finite`, floats are read
+// as by uf_finite_sample().
+UF_INLINE void line_to_strips(f32xw *row, ptrdiff_t step, const void *line, ptrdiff_t width,
+                              int count, int size, bool finite) {
+    const int packed = 4 / size;
+    for (ptrdiff_t i = 0; i < count; i += 4 * packed) {
+        u32xw words[4];
         UNROLL
-        for (int lane = 0; lane < WIDE_LANES; lane += 4)
-            transpose_quad(line + lane * width + i, width, (const float *)(row + i) + lane,
-                           WIDE_LANES);
+        for (int k = 0; k < 4; k++)
+            words[k] = load_quads((const uint8_t *)line + (k * width + i) * size, 4 * width * size);
+        transpose_quads(words);
+        UNROLL
+        for (int k = 0; k < 4 * packed; k++, row += step) {
+            const u32xw bits =
+                words[k / packed] >> 8 * size * (k % packed) & ~0u >> (32 - 8 * size);
+            *row = size < 4 ? __builtin_convertvector((i32xw)bits, f32xw)
+                   : finite ? clamp_wide((f32xw)bits, UF_FLOAT_LOW, UF_FLOAT_HIGH)
+                            : (f32xw)bits;
+        }
+    }
+}
+
+// The reverse, for a whole row, as by uf_store().
+UF_INLINE void strips_to_line(void *line, const f32xw *row, ptrdiff_t width, UfOutput output,
+                              int size) {
+    const int packed = 4 / size;
+    // Backward, so that each strip's start replaces the overrun of the strip before.
+    for (ptrdiff_t i = (width - 1) & -(4 * packed); i >= 0; i -= 4 * packed) {
+        u32xw words[4] = {0};
+        UNROLL
+        for (int k = 0; k < 4 * packed; k++) {
+            const f32xw sample = row[i + k] * output.gain + (output.offset + (size < 4 ? 0.5f : 0));
+            const i32xw code =
+                __builtin_convertvector(clamp_wide(sample, 0, output.plane.peak), i32xw);
+            words[k / packed] |= size < 4 ? (u32xw)code << 8 * size * (k % packed) : (u32xw)sample;
+        }
+        transpose_quads(words);
+        UNROLL
+        for (int lane = 0; lane < WIDE_LANES; lane++)
+            store_quad((uint8_t *)line + (lane * width + i) * size, words[lane % 4], lane & ~3);
     }
 }
 

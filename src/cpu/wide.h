@@ -14,12 +14,9 @@ UF_INLINE f32xw load_wide(const float *source) {
     return result;
 }
 
-// Within 0.011%. Exponents stop at -100, which keeps products of the result clear of denormals.
+// Exponents stop at -100, which keeps products of the result clear of denormals.
 UF_INLINE f32xw exp2_wide(f32xw exponent) {
-    exponent = max_wide(exponent, splat_wide(-100));
-    const f32xw rest = remainder_wide(exponent);
-    const f32xw power = ((0.05500893f * rest + 0.24221096f) * rest + 0.69328293f) * rest + 1;
-    return scale_wide(power, exponent);
+    return power_of_two(max_wide(exponent, splat_wide(-100)));
 }
 
 UF_INLINE void convert_span(float *line, const uint8_t *samples, int sample_size, ptrdiff_t index,

@@ -48,25 +48,16 @@ UF_INLINE int uf_member_slot(const UfMembers *members, int member) {
     return slot;
 }
 
-// A candidate's weight is 2 ^ min(start - D * slope, ceiling).
-typedef struct UfExponent {
-    float start, ceiling;
-} UfExponent;
-
-UF_INLINE UfExponent uf_nlmeans_exponent(UfNlmeansWeights weights, bool same_frame, int dx,
-                                         int dy) {
-    const float squared = (float)(dx * dx + dy * dy);
+// A candidate's weight is 2 ^ min(start - D * slope, UF_NLMEANS_UNIT_LOG2).
+UF_INLINE float uf_nlmeans_start(UfNlmeansWeights weights, bool same_frame, int dx, int dy) {
     // Noise that two patches share adds nothing to their distance.
-    const float shared =
-        exp2f(weights.correlation * squared) * (same_frame ? 1.0f : weights.persistence);
-    UfExponent exponent;
-    exponent.ceiling = UF_NLMEANS_UNIT_LOG2;
-    exponent.start = exponent.ceiling + weights.floor * (1 - shared);
-    return exponent;
+    const float shared = exp2f(weights.correlation * (float)(dx * dx + dy * dy)) *
+                         (same_frame ? 1.0f : weights.persistence);
+    return UF_NLMEANS_UNIT_LOG2 + weights.floor * (1 - shared);
 }
 
 // A GPU work-group has a thread for each column of its tile and of the patches' margins.
-#define UF_NLMEANS_THREADS(channels) ((channels) == 3 ? 96 : 128)
+#define UF_NLMEANS_THREADS(channels) ((channels) == 1 ? 128 : 96)
 #define UF_NLMEANS_ROWS 8
 
 UF_INLINE int uf_nlmeans_tile_width(int channels, int patch_radius) {

@@ -2,134 +2,81 @@
 // time. First each thread slides down a column and leaves its patch sums in shared memory; the
 // offsets of a batch read the same samples. Then each slides along a RUN of one row, and adds the
 // weighted candidates to accumulators that stay in its registers.
-#include "gpu/kernels/dialect.h"
-#include "math/nlmeans_survey.h"
+#include "gpu/kernels/nlmeans_tile.h"
 
-#define BATCH 5
-#define RUN UF_MAP_STEP
-#define ROWS UF_NLMEANS_ROWS
-#define VALUE_ROWS (ROWS + BATCH - 1)
-// Odd strides put the rows of a run in different banks.
-#define SUM_STRIDE(channels) (UF_NLMEANS_THREADS(channels) + 1)
-#define VALUE_STRIDE(channels) (UF_NLMEANS_THREADS(channels) - 8 + BATCH)
-#define USUAL_PATCH 4 // Gets its own unrolled code, which loads no sample twice.
-
-// One column of a member's planes. It is read in whole words, so that one code serves every depth.
-typedef struct Column {
-    GLOBAL const uint32_t *words[3];
-    int stride, top, last_row;
-    uint32_t shift, mask, exponent;
-} Column;
-
-UF_INLINE Column find_column(GLOBAL const uint8_t *buffer, const UfPlane *planes, int channels,
-                             int slot, int x, int top) {
-    const int size = planes->sample_size, byte = uf_clamp(x, 0, planes->width - 1) * size;
-    Column column;
-    UNROLL
-    for (int c = 0; c < channels; c++)
-        column.words[c] =
-            (GLOBAL const uint32_t *)(buffer + uf_plane_start(planes[c], slot)) + (byte >> 2);
-    column.stride = planes->stride * size >> 2;
-    column.top = top;
-    column.last_row = planes->height - 1;
-    column.shift = 8 * (byte & 3);
-    column.mask = 0xffffffffu >> (32 - 8 * size);
-    column.exponent = size == 4 ? 0 : 0x4b000000;
-    return column;
-}
-
-// Integers come out 2^23 too large, which saves converting them and cancels in differences.
-// `plain` promises integers, and a row inside the plane.
-UF_INLINE float read_column(const Column *column, int channel, int row, bool plain) {
-    const int y = plain ? column->top + row : uf_clamp(column->top + row, 0, column->last_row);
-    const uint32_t word = column->words[channel][y * column->stride];
-    const float sample = BITS_AS_FLOAT((word >> column->shift & column->mask) | column->exponent);
-    return plain || column->exponent ? sample : uf_clampf(sample, UF_FLOAT_LOW, UF_FLOAT_HIGH);
-}
-
-// The rows of the other column that the batch's offsets pair with one row of the centre.
-typedef struct Window {
-    float rows[3][BATCH];
-} Window;
-
-// Slides the window to `row`, and adds `sign` times the squared differences there.
-UF_INLINE void add_row(float *sums, float sign, Window *window, const Column *centre,
-                       const Column *other, int row, int channels, bool plain) {
-    UNROLL
-    for (int c = 0; c < channels; c++) {
-        const float own = read_column(centre, c, row, plain);
-        const float next = read_column(other, c, row + BATCH - 1, plain);
-        UNROLL
-        for (int i = 0; i < BATCH; i++) {
-            window->rows[c][i] = i + 1 < BATCH ? window->rows[c][i + 1] : next;
-            const float difference = own - window->rows[c][i];
-            sums[i] += sign * difference * difference;
-        }
-    }
-}
-
-UF_INLINE void sum_column(LOCAL float *target, const Column *centre, const Column *other, int patch,
-                          int channels, bool plain) {
-    float sums[BATCH] = {0};
-    Window entering = {{{0}}};
-    UNROLL
-    for (int k = 0; k < channels * (BATCH - 1); k++)
-        entering.rows[k % channels][k / channels + 1] =
-            read_column(other, k % channels, k / channels, plain);
-    Window leaving = entering;
-    for (int row = 0; row < 2 * patch; row += 2) {
-        add_row(sums, 1, &entering, centre, other, row, channels, plain);
-        add_row(sums, 1, &entering, centre, other, row + 1, channels, plain);
-    }
-    // Stores come last: a compiler moves no load across them.
-    float results[ROWS][BATCH];
-    UNROLL
-    for (int row = 0; row < ROWS; row++) {
-        if (row)
-            add_row(sums, -1, &leaving, centre, other, row - 1, channels, plain);
-        add_row(sums, 1, &entering, centre, other, row + 2 * patch, channels, plain);
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            results[row][i] = sums[i];
-    }
-    UNROLL
-    for (int k = 0; k < BATCH * ROWS; k++)
-        target[k * SUM_STRIDE(channels)] = results[k % ROWS][k / ROWS];
-}
+// A map along a run.
+typedef struct Ramp {
+    float start, step;
+} Ramp;
 
 // A thread's samples in the second step.
 typedef struct Run {
     int x, y;
-    float slopes[RUN], confidences[RUN];
+    Ramp slope, confidence;
     float totals[RUN], best[RUN], sums[3][RUN];
 } Run;
 
-UF_INLINE void read_map(float *target, const Run *run, const UfNlmeansArgs *args,
-                        GLOBAL const float *maps, int member, bool wanted, float scale) {
-    float left = scale, right = scale;
+UF_INLINE Ramp read_map(const Run *run, const UfNlmeansArgs *args, GLOBAL const float *maps,
+                        int member, bool wanted, float scale) {
+    Ramp ramp = {scale, 0};
     if (wanted) {
         GLOBAL const float *map = maps + member * uf_map_size(args->values[0]);
-        const int columns = uf_map_nodes(args->values[0].width);
-        left *= uf_map_at(map, columns, run->x / RUN, run->y);
-        right *= uf_map_at(map, columns, run->x / RUN + 1, run->y);
+        const int columns = uf_map_nodes(args->values[0].width), node = run->x / RUN;
+        ramp.start = scale * uf_map_at(map, columns, node, run->y);
+        ramp.step = (scale * uf_map_at(map, columns, node + 1, run->y) - ramp.start) / RUN;
     }
-    UNROLL
-    for (int k = 0; k < RUN; k++)
-        target[k] = left + (right - left) * ((float)k / RUN);
+    return ramp;
+}
+
+UF_INLINE float weigh(const Run *run, int k, float distance, float start, bool mapped) {
+    // Rounding can leave a running sum just under 0.
+    if (!mapped)
+        return FAST_EXP2(UF_NLMEANS_UNIT_LOG2 - fabsf(distance) * run->slope.start);
+    const float slope = run->slope.start + run->slope.step * k;
+    return FAST_EXP2(fminf(start - distance * slope, UF_NLMEANS_UNIT_LOG2)) *
+           (run->confidence.start + run->confidence.step * k);
+}
+
+// Returns their sum.
+UF_INLINE float read_quad(float *target, LOCAL const float *source) {
+    const float4 quad = *(LOCAL const float4 *)source;
+    target[0] = quad.x;
+    target[1] = quad.y;
+    target[2] = quad.z;
+    target[3] = quad.w;
+    return (quad.x + quad.y) + (quad.z + quad.w);
+}
+
+// Reads the column sums that enter and leave along a run, and returns the sum of those before.
+UF_INLINE float read_sums(float *entering, float *leaving, LOCAL const float *columns, int patch,
+                          bool usual) {
+    float sum = read_quad(leaving, columns) + read_quad(leaving + 4, columns + 4);
+    int x = 2 * USUAL_PATCH;
+    if (!usual) {
+        sum = 0;
+        ROLLED
+        for (x = 0; x + 4 <= 2 * patch; x += 4)
+            sum += read_quad(entering, columns + x);
+    }
+    read_quad(entering, columns + x);
+    read_quad(entering + 4, columns + x + 4);
+    if (patch % 2) {
+        sum += entering[0] + entering[1];
+        UNROLL
+        for (int k = 0; k < RUN; k++)
+            entering[k] = k + 2 < RUN ? entering[k + 2] : columns[x + k + 2];
+    }
+    return sum;
 }
 
 UF_INLINE void add_candidates(Run *run, LOCAL const float *columns, LOCAL const float *values,
-                              UfExponent exponent, int patch, int channels) {
-    float distance = columns[0];
-    for (int k = 1; k < 2 * patch; k += 2)
-        distance += columns[k] + columns[k + 1];
+                              float start, int patch, int channels, bool usual, bool mapped) {
+    float entering[RUN], leaving[RUN];
+    float distance = read_sums(entering, leaving, columns, patch, usual);
     UNROLL
     for (int k = 0; k < RUN; k++) {
-        if (k)
-            distance += columns[k + 2 * patch] - columns[k - 1];
-        const float weight =
-            FAST_EXP2(fminf(exponent.start - distance * run->slopes[k], exponent.ceiling)) *
-            run->confidences[k];
+        distance += k ? entering[k] - leaving[k - 1] : entering[0];
+        const float weight = weigh(run, k, distance, start, mapped);
         run->totals[k] += weight;
         run->best[k] = fmaxf(run->best[k], weight);
         UNROLL
@@ -138,63 +85,62 @@ UF_INLINE void add_candidates(Run *run, LOCAL const float *columns, LOCAL const 
     }
 }
 
-typedef struct Tile {
-    GLOBAL const uint8_t *values, *guides;
-    LOCAL float *shared_sums, *shared_values;
-    int x, y;
-    int centre_slot, guide_slot, value_slot; // The last two are the member's.
-} Tile;
-
-// Loads the candidates of BATCH batches, from offset (dx, dy) on.
-UF_INLINE void load_values(const Tile *tile, const UfNlmeansArgs *args, int dx, int dy,
-                           int channels) {
-    const Column column = find_column(tile->values, args->values, channels, tile->value_slot,
-                                      tile->x + THREAD + dx, tile->y + dy);
-    float samples[3 * VALUE_ROWS];
-    UNROLL
-    for (int k = 0; k < channels * VALUE_ROWS; k++)
-        samples[k] = read_column(&column, k / VALUE_ROWS, k % VALUE_ROWS, false);
-    UNROLL
-    for (int k = 0; k < channels * VALUE_ROWS; k++)
-        tile->shared_values[k * VALUE_STRIDE(channels) + THREAD] =
-            samples[k] - BITS_AS_FLOAT(column.exponent);
-}
-
-UF_INLINE void sum_batch(const Tile *tile, const UfNlmeansArgs *args, int dx, int dy,
-                         int channels) {
-    const int patch = args->patch_radius, x = tile->x + THREAD - patch, top = tile->y - patch;
-    const Column centre =
-        find_column(tile->guides, args->guides, channels, tile->centre_slot, x, top);
-    const Column other =
-        find_column(tile->guides, args->guides, channels, tile->guide_slot, x + dx, top + dy);
-    const bool plain = centre.exponent && top + uf_min(dy, 0) >= 0 &&
-                       top + 2 * patch + uf_max(dy + VALUE_ROWS, ROWS) <= args->guides[0].height;
-    LOCAL float *target = tile->shared_sums + THREAD;
-    if (plain && patch == USUAL_PATCH)
-        sum_column(target, &centre, &other, USUAL_PATCH, channels, true);
-    else if (plain)
-        sum_column(target, &centre, &other, patch, channels, true);
-    else
-        sum_column(target, &centre, &other, patch, channels, false);
-}
-
 // `skew` is how far dx lies past the offset that the values were loaded for.
 UF_INLINE void add_batch(Run *run, const Tile *tile, const UfNlmeansArgs *args, bool same_frame,
-                         int dx, int dy, int skew, int channels) {
-    const int x = run->x - tile->x, count = uf_min(BATCH, args->search_radius + 1 - dy);
-    LOCAL const float *columns = tile->shared_sums + (run->y - tile->y) * SUM_STRIDE(channels) + x;
-    LOCAL const float *values =
-        tile->shared_values + (run->y - tile->y) * VALUE_STRIDE(channels) + x + skew;
-    for (int i = 0; i < count; i++) {
-        const UfExponent exponent = uf_nlmeans_exponent(args->weights, same_frame, dx, dy + i);
-        if (!same_frame || dx || dy + i) {
-            if (args->patch_radius == USUAL_PATCH)
-                add_candidates(run, columns, values, exponent, USUAL_PATCH, channels);
-            else
-                add_candidates(run, columns, values, exponent, args->patch_radius, channels);
+                         int dx, int dy, int skew, int patch, int channels, bool usual) {
+    const int x = THREAD / ROWS * RUN, y = THREAD % ROWS;
+    const int count = uf_min(BATCH, args->search_radius + 1 - dy);
+    const int own = same_frame && !dx ? -dy : -1; // The offset that is no candidate.
+    LOCAL const float *columns = tile->shared_sums + y * SUM_STRIDE(channels) + x;
+    LOCAL const float *values = tile->shared_values + y * VALUE_STRIDE(channels) + x + skew;
+#define ADD_OFFSET(i, mapped)                                                                      \
+    add_candidates(                                                                                \
+        run, columns + (i)*ROWS * SUM_STRIDE(channels), values + (i)*VALUE_STRIDE(channels),       \
+        uf_nlmeans_start(args->weights, same_frame, dx, dy + (i)), patch, channels, usual, mapped)
+    if (usual && !args->mapped && count == BATCH && own < 0) {
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
+            ADD_OFFSET(i, false);
+        return;
+    }
+    if (args->mapped) {
+        ROLLED
+        for (int i = 0; i < count; i++)
+            if (i != own)
+                ADD_OFFSET(i, true);
+    } else {
+        ROLLED
+        for (int i = 0; i < count; i++)
+            if (i != own)
+                ADD_OFFSET(i, false);
+    }
+}
+
+UF_INLINE void search_members(Run *run, bool inside, const Tile *tile, const UfNlmeansArgs *args,
+                              GLOBAL const float *maps, int channels, bool usual) {
+    const int search = args->search_radius, own = args->guide_members.centre;
+    const int patch = usual ? USUAL_PATCH : args->patch_radius;
+    const Column centre = guide_column(tile, own, 0, -patch, -patch);
+    float kept[USUAL_ROWS];
+    UNROLL
+    for (int row = 0; row < USUAL_ROWS; row++)
+        kept[row] = read_column(&centre, row, false);
+
+    for (int m = 0; m < args->value_members.count; m++) {
+        run->confidence = read_map(run, args, maps, m, inside && args->mapped && m != own, 1);
+        // One loop: from two, compilers hoist the row addresses of every variant into registers.
+        for (int dy = -search, dx = -search, skew = 0; dy <= search;) {
+            if (!skew)
+                load_values(tile, m, dx, dy, channels);
+            sum_batch(tile, args, kept, m, dx, dy, patch, channels, usual);
+            BARRIER();
+            if (inside)
+                add_batch(run, tile, args, m == own, dx, dy, skew, patch, channels, usual);
+            BARRIER();
+            skew = dx == search || skew == BATCH - 1 ? 0 : skew + 1;
+            dy += dx == search ? BATCH : 0;
+            dx = dx == search ? -search : dx + 1;
         }
-        columns += ROWS * SUM_STRIDE(channels);
-        values += VALUE_STRIDE(channels);
     }
 }
 
@@ -242,37 +188,23 @@ UF_INLINE void store_column(const Tile *tile, const UfNlmeansArgs *args,
 
 UF_INLINE void filter_tile(Tile tile, const UfNlmeansArgs *args, GLOBAL const float *maps,
                            GLOBAL const uint8_t *frames, GLOBAL uint8_t *outputs, int channels) {
-    const int search = args->search_radius, centre = args->value_members.centre;
+    const int centre = args->value_members.centre;
     const int width = uf_nlmeans_tile_width(channels, args->patch_radius);
     tile.x = GROUP_X * width;
     tile.y = GROUP_Y * ROWS;
-    tile.centre_slot = uf_member_slot(&args->guide_members, centre);
     const int end = uf_min(tile.x + width, args->values[0].width);
     Run run = {tile.x + THREAD / ROWS * RUN, tile.y + THREAD % ROWS};
     const bool inside = run.x < end && run.y < args->values[0].height;
-    const bool loads = THREAD < VALUE_STRIDE(channels), mapped = inside && args->mapped;
-    read_map(run.slopes, &run, args, maps, centre, mapped, args->weights.slope);
+    run.slope = read_map(&run, args, maps, centre, inside && args->mapped, args->weights.slope);
+    if (THREAD < UF_MAX_WINDOW)
+        find_sources(&tile, args, THREAD, channels);
+    BARRIER();
+    if (args->patch_radius == USUAL_PATCH)
+        search_members(&run, inside, &tile, args, maps, channels, true);
+    else
+        search_members(&run, inside, &tile, args, maps, channels, false);
 
-    for (int member = 0; member < args->value_members.count; member++) {
-        tile.guide_slot = uf_member_slot(&args->guide_members, member);
-        tile.value_slot = uf_member_slot(&args->value_members, member);
-        read_map(run.confidences, &run, args, maps, member, mapped && member != centre, 1);
-        for (int dy = -search; dy <= search; dy += BATCH)
-            for (int dx = -search; dx <= search; dx++) {
-                const int skew = (dx + search) % BATCH;
-                if (!skew && loads)
-                    load_values(&tile, args, dx, dy, channels);
-                sum_batch(&tile, args, dx, dy, channels);
-                BARRIER();
-                if (inside)
-                    add_batch(&run, &tile, args, member == centre, dx, dy, skew, channels);
-                BARRIER();
-            }
-    }
-
-    tile.value_slot = uf_member_slot(&args->value_members, centre);
-    if (loads)
-        load_values(&tile, args, 0, 0, channels);
+    load_values(&tile, centre, 0, 0, channels);
     BARRIER();
     if (inside)
         resolve_run(&run, &tile, args, channels);
@@ -281,13 +213,22 @@ UF_INLINE void filter_tile(Tile tile, const UfNlmeansArgs *args, GLOBAL const fl
         store_column(&tile, args, frames, outputs, channels);
 }
 
+// Left to itself, NVIDIA's compiler takes so many registers that fewer work-groups run at once.
+#ifdef __CUDACC__
+#define BOUNDED_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 4) void
+#else
+#define BOUNDED_KERNEL KERNEL
+#endif
+
 #define DEFINE_KERNEL(name, channels)                                                              \
-    KERNEL(UF_NLMEANS_THREADS(channels))                                                           \
+    BOUNDED_KERNEL(UF_NLMEANS_THREADS(channels))                                                   \
     name(UfNlmeansArgs args, GLOBAL const uint8_t *values, GLOBAL const uint8_t *guides,           \
          GLOBAL const float *maps, GLOBAL const uint8_t *frames, GLOBAL uint8_t *outputs) {        \
-        SHARED float shared_sums[BATCH * ROWS * SUM_STRIDE(channels)];                             \
+        SHARED float4 shared_sums[BATCH * ROWS * SUM_STRIDE(channels) / 4];                        \
         SHARED float shared_values[(channels)*VALUE_ROWS * VALUE_STRIDE(channels)];                \
-        const Tile tile = {values, guides, shared_sums, shared_values};                            \
+        SHARED Source sources[2][channels][UF_MAX_WINDOW];                                         \
+        const Tile tile = {values,        guides,     (LOCAL float *)shared_sums,                  \
+                           shared_values, sources[0], sources[1]};                                 \
         filter_tile(tile, &args, maps, frames, outputs, channels);                                 \
     }
 
