@@ -11,6 +11,10 @@ unit_tests = {
   'soak': {},
 }
 
+if have_opencl
+  unit_tests += {'opencl_limits': {}}
+endif
+
 # These run on pretend drivers, which GNU-style linkers can put in the place of the real ones.
 wraps = []
 foreach name : 'calloc dlopen dlsym free malloc pthread_create realloc sysconf'.split()

@@ -36,6 +36,40 @@ TEST(pictures_agree_at_every_preset) {
     clip_free(&input);
 }
 
+// Small enough for a simulator; between them, the cases launch every kind of kernel.
+TEST(tiny_clips_agree) {
+    skip_baseline(*state);
+    static const struct {
+        UnfleckAlgorithm algorithm;
+        UnfleckFormat format;
+        int count;
+        const char *settings[3][2];
+    } cases[] = {
+        {UNFLECK_NL4D, {67, 65, UNFLECK_GRAY, .depth = 8}, 2, {{"step", "8"}}},
+        {UNFLECK_NL4D,
+         {19, 13, UNFLECK_YUV, 1, 1, 10},
+         3,
+         {{"preset", "veryslow"}, {"enable-psy"}, {"channel-mode", "chroma"}}},
+        {UNFLECK_NLMEANS,
+         {19, 13, UNFLECK_YUV, 1, 1, 8},
+         2,
+         {{"search-radius", "1"}, {"motion-compensation"}}},
+        {UNFLECK_NLMEANS,
+         {9, 7, UNFLECK_RGB, .depth = 32},
+         1,
+         {{"search-radius", "1"}, {"channel-mode", "yuv"}, {"prefilter", "bilateral:1,0.1"}}},
+    };
+    for (int i = 0; i < LENGTH(cases); i++) {
+        UnfleckOptions options = backend_options(*state, cases[i].algorithm);
+        for (int s = 0; s < 3 && cases[i].settings[s][0]; s++)
+            assert_false(unfleck_options_set(&options, cases[i].settings[s][0],
+                                             cases[i].settings[s][1], NULL));
+        Clip input = clip_moving(cases[i].format, cases[i].count, 1, 8);
+        require_agreement(&input, &options, cases[i].settings[0][0]);
+        clip_free(&input);
+    }
+}
+
 static void check_pictures(Choices *choices, const Backend *backend) {
     const Case c = choose_case(choices, backend, 64, 4);
     Clip input = choose_clip(choices, c.format, choose(choices, 1, 8));
@@ -79,6 +113,7 @@ TEST(motion_is_identical) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pictures_agree_at_every_preset),
+        cmocka_unit_test(tiny_clips_agree),
         cmocka_unit_test(pictures_agree_in_any_case),
         cmocka_unit_test(motion_is_identical),
     };
