@@ -1,6 +1,7 @@
-# src/device/cpu.c checks for the same features before it picks a set.
+# src/device/host.c checks for the same features before it picks a set.
 instruction_sets = {'baseline': []}
-if x86
+if x86 and get_option('avx')
+  library_args += '-DUF_HAVE_AVX'
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2']
   if windows and cc.get_id() == 'gcc'
     # GCC spills wide vectors with aligned moves to a stack that it aligns to 16 bytes (bug 54412).

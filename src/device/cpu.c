@@ -28,7 +28,7 @@ static const struct {
 #else
     [UNFLECK_ISA_BASELINE] = {"baseline", uf_cpu_kernels_baseline},
 #endif
-#ifdef __x86_64__
+#ifdef UF_HAVE_AVX
     [UNFLECK_ISA_AVX2] = {"AVX2", uf_cpu_kernels_avx2},
     [UNFLECK_ISA_AVX512] = {"AVX-512", uf_cpu_kernels_avx512},
 #endif

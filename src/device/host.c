@@ -67,7 +67,7 @@ uint64_t uf_host_memory(void) {
 }
 
 UnfleckIsa uf_processor_isa(void) {
-#ifdef __x86_64__
+#ifdef UF_HAVE_AVX
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
         const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&

@@ -9,7 +9,7 @@
 // How many threads can run at once, within the affinity mask and a container's quota.
 int uf_processor_count(void);
 
-// The widest instruction set that both the processor and the system support.
+// The widest instruction set that the build, the processor and the system all support.
 UnfleckIsa uf_processor_isa(void);
 
 // Bytes of physical memory, within a container's limit.

@@ -1,4 +1,5 @@
 # NAME is test_NAME.c. `sources` adds files, and `suite: 'threads'` a run under ThreadSanitizer.
+# Suite 'resident' measures memory, which sanitizers distort.
 unit_tests = {
   'agreement': {},
   'artefacts': {},
@@ -8,7 +9,7 @@ unit_tests = {
   'nlmeans_kernels': {'sources': ['nlmeans/rig.c', 'nlmeans/statement.c']},
   'pool': {'suite': 'threads'},
   'properties': {},
-  'soak': {},
+  'soak': {'suite': 'resident'},
 }
 
 if have_opencl
@@ -51,10 +52,16 @@ test_environment = {
   'XDG_CACHE_HOME': meson.project_build_root() / 'cache',
 }
 
+# The plain statements of the algorithms are slow enough as they are.
+test_args = library_args
+if get_option('b_sanitize').contains('address')
+  test_args += ['-O2', '-fno-sanitize=address,undefined']
+endif
+
 test_programs = []
 foreach name, extra : unit_tests
   program = executable('test_' + name, 'test_' + name + '.c', extra.get('sources', []),
-    c_args: library_args,
+    c_args: test_args,
     dependencies: [cmocka, unfleck_private_dep, extra.get('dependencies', [])],
     link_with: support,
     build_by_default: false,

@@ -62,9 +62,12 @@ int run_on_backends(const struct CMUnitTest *tests, int count) {
     const char *wanted = getenv("UNFLECK_TEST_BACKENDS");
     cmocka_set_test_filter(getenv("UNFLECK_TEST_FILTER"));
     int failures = 0;
-    for (int i = 0; i < LENGTH(backends); i++)
-        if (!wanted || strstr(wanted, backends[i].name))
-            failures += run_on_backend(&backends[i], tests, count);
+    for (int i = 0; i < LENGTH(backends); i++) {
+        Backend backend = backends[i];
+        backend.slow |= getenv("UNFLECK_TEST_SLOW") != NULL;
+        if (!wanted || strstr(wanted, backend.name))
+            failures += run_on_backend(&backend, tests, count);
+    }
     return failures != 0;
 }
 

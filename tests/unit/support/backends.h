@@ -11,7 +11,7 @@ typedef struct Backend {
     const char *name; // baseline, avx2, avx512, pocl, cuda or opencl.
     const char *accelerator, *device;
     UnfleckIsa isa;
-    bool slow; // GPU kernels on a CPU: give it fewer cases.
+    bool slow; // PoCL, or any back end if UNFLECK_TEST_SLOW is set: give it fewer cases.
 } Backend;
 
 extern const Backend *const baseline_backend;
