@@ -193,9 +193,9 @@ static double worst_line(const Clip *a, const Clip *b, int plane, bool columns) 
             sum +=
                 fabs(clip_get(a, i / length, plane, x, y) - clip_get(b, i / length, plane, x, y));
         }
-        worst = fmax(worst, sum / (length * a->count));
+        worst = sum > worst ? sum : worst; // fmax() here crashes GCC 12 for aarch64.
     }
-    return worst;
+    return worst / (length * a->count);
 }
 
 double clip_worst_line(const Clip *a, const Clip *b) {
