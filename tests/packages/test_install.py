@@ -47,7 +47,7 @@ def assert_command_works(folder, command):
 def test_pip(tmp_path, origin):
     (wheel,) = (ROOT / "dist").glob("unfleck-*-manylinux*.whl")
     # The wheel has had the whole build; this one need only show that pip can drive it.
-    quick = ["-Csetup-args=-Doptimization=1", "-Csetup-args=-Dcuda=disabled"]
+    quick = [f"-Csetup-args=-D{name}" for name in ("optimization=1", "cuda=disabled", "avx=false")]
     source = [wheel] if origin == "wheel" else [*quick, f"git+{ROOT.as_uri()}"]
     tools = tmp_path / "env/bin"
     env = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
