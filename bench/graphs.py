@@ -121,6 +121,7 @@ def play(clip: Clip) -> Iterator[Any]:
 
 def main() -> None:
     job = json.loads(sys.argv[1])
+    os.environ.pop("VAPOURSYNTH_EXTRA_PLUGIN_PATH", None)  # It may hold another unfleck.
     core.num_threads = job["settings"].pop("vs_threads", core.num_threads)
     core.max_cache_size = job["cache_megabytes"]
     clip = filtered(source(Path(job["input"]), job["frames"]), job)

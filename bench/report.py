@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from bench.cells import FILTERS, PRESETS, ROUTES, row_of
+from bench.cells import FILTERS, PLAIN_NLM, PRESETS, ROUTES, row_of
 from bench.machine import Machine
 from bench.results import Record, Rows, rows_by_machine
 from bench.targets import all_targets, judge, number
@@ -38,12 +38,15 @@ def figures(record: Record) -> list[str]:
     ]
 
 
+def filter_order(name: str) -> tuple[str, int, str]:
+    family, _, preset = name.partition("-")
+    return family, PRESETS.index(preset) if preset in PRESETS else 0, name
+
+
 def row_order(record: Record) -> tuple[object, ...]:
     tool, name, backend, size = record["cell"].split("/")
-    family, _, preset = name.partition("-")
-    rank = PRESETS.index(preset) if preset in PRESETS else 0
     size, variant = re.split(r"(?=[+@])|$", size, maxsplit=1)
-    return size, backend == "cpu", tool not in ROUTES, tool, backend, family, rank, name, variant
+    return size, backend == "cpu", tool, backend, filter_order(name), variant
 
 
 def rival_of(peer: str) -> str:
@@ -93,34 +96,48 @@ def section(machine: Machine, rows: Rows) -> str:
     )
 
 
-def curves(rows: Rows) -> dict[str, list[tuple[float, float, str]]]:
-    """1080p speed and PSNR, with each tool's presets joined, and the library standing for us."""
-    found: dict[str, list[tuple[float, float, str]]] = {}
-    for record in sorted(rows.values(), key=row_order):
+def curve_order(tool: str, name: str) -> tuple[object, ...]:
+    return tool != "unfleck", tool, filter_order(name)
+
+
+def curves(rows: Rows, on_cpu: bool) -> dict[str, list[tuple[float, float, str]]]:
+    """1080p speed and PSNR on each tool's fastest back end. The library stands for us."""
+    fastest: dict[tuple[str, str], Record] = {}
+    for record in sorted(rows.values(), key=lambda record: record.get("fps", 0)):
         tool, name, backend, size = row_of(record["cell"]).split("/")
-        if size == "1080p" and "fps" in record and tool not in ROUTES[1:] and name != "copy":
-            family, _, preset = name.partition("-")
-            family, name = (f" {family}", preset) if preset in PRESETS else ("", name)
-            label = f"{'unfleck' if tool == 'library' else tool}{family} ({backend})"
-            found.setdefault(label, []).append((record["fps"], record["psnr"], name))
+        is_drawn = tool not in ROUTES[1:] and name != "copy" and (backend == "cpu") == on_cpu
+        is_off_its_curve = tool in ("library", "vsavd") and name in PLAIN_NLM
+        if is_drawn and not is_off_its_curve and size == "1080p" and "fps" in record:
+            fastest["unfleck" if tool == "library" else tool, name] = record
+    found: dict[str, list[tuple[float, float, str]]] = {}
+    for (tool, name), record in sorted(fastest.items(), key=lambda item: curve_order(*item[0])):
+        family, _, preset = name.partition("-")
+        label, point = (f"{tool} {family}", preset) if preset in PRESETS else (tool, name)
+        found.setdefault(label, []).append((record["fps"], record["psnr"], point))
     return found
 
 
 def plot(machine: Machine, rows: Rows, path: Path) -> None:
     from matplotlib.figure import Figure  # Slow to import, and only the page needs it.
 
-    figure = Figure(figsize=(11, 6), layout="constrained")
-    axes = figure.subplots()
-    for label, points in curves(rows).items():
-        speeds, scores, names = zip(*points, strict=True)
-        marker = "o" if label.startswith("unfleck") else "s" if "cpu" in label else "^"
-        axes.plot(speeds, scores, marker + ("-" if names[0] in PRESETS else ""), label=label)
-        for speed, score, name in points:
-            axes.annotate(name, (speed, score), (4, 4), textcoords="offset points", fontsize=7)
-    axes.set(xscale="log", xlabel="1080p frames a second", ylabel="Luma PSNR (dB)")
-    axes.set_title(str(machine), fontsize=10)
-    axes.grid(alpha=0.3)
-    figure.legend(loc="outside right upper", fontsize=8)
+    panels = {"GPU": curves(rows, on_cpu=False), "CPU": curves(rows, on_cpu=True)}
+    panels = {title: lines for title, lines in panels.items() if lines}
+    figure = Figure(figsize=(12, 5.5), layout="constrained")
+    figure.suptitle(str(machine), fontsize=10)
+    for index, (title, lines) in enumerate(panels.items()):
+        first = figure.axes[0] if index else None
+        axes = figure.add_subplot(1, len(panels), index + 1, sharey=first)
+        for label, points in lines.items():
+            speeds, scores, names = zip(*points, strict=True)
+            marker = "o" if label.startswith("unfleck") else "^"
+            axes.plot(speeds, scores, marker + ("-" if names[0] in PRESETS else ""), label=label)
+            for speed, score, name in points:
+                axes.annotate(name, (speed, score), (4, 4), textcoords="offset points", fontsize=7)
+        axes.set(title=title, xscale="log", xlabel="1080p frames a second", ylabel="Luma PSNR (dB)")
+        axes.xaxis.set_major_formatter("{x:,g}")
+        axes.margins(0.08)
+        axes.grid(alpha=0.3)
+        axes.legend(fontsize=8)
     figure.savefig(path, dpi=100)
 
 

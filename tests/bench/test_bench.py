@@ -102,11 +102,13 @@ def small_footage(folder, depth):
 
 
 def test_every_route_does_the_same_work(tmp_path):
+    pytest.importorskip("vapoursynth")
     clip, build = small_footage(tmp_path, 10), Path(__file__).parents[2] / "build"
     cells = plan.in_order(
         list(all_cells(["own"], 1)), ["*/nl4d-base/cpu/own", "*4d-base/cpu/*+grain"]
     )
-    scores = [measure(replace(cell, short=True), clip, build, LIMITS).get("psnr") for cell in cells]
+    found = [measure(replace(cell, short=True), clip, build, LIMITS) for cell in cells]
+    scores = [figures.get("error") or figures["psnr"] for figures in found]
     assert scores == scores[:1] * 5
     assert scores[0] > 35
 
@@ -114,6 +116,7 @@ def test_every_route_does_the_same_work(tmp_path):
 @pytest.mark.parametrize("depth", [8, 10])
 @pytest.mark.parametrize("tool", ["cat", "vapoursynth"])
 def test_a_copy_scores_the_grain(tmp_path, tool, depth):
+    pytest.importorskip("vapoursynth")
     clip = small_footage(tmp_path, depth)
     figures = measure(Cell(tool, "copy", "cpu", "own", short=True), clip, tmp_path, LIMITS)
     assert figures["psnr"] == pytest.approx(32.57, abs=0.15)  # 20 log10(255 / 6)
