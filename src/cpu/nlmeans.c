@@ -141,7 +141,9 @@ UF_INLINE void filter_row(const Search *search, const Offsets *offsets, int y, i
                           int channels, Mode mode) {
     const int patch = search->tile.args->patch_radius, first = offsets->first;
     const f32xw *confidences = at(search->confidences, 0, mode == MAPPED ? y : 0);
-    const f32xw *own = at(search->values, first, y);
+    const f32xw *slopes = at(search->slopes, 0, mode == MAPPED ? y : 0);
+    const float gap_scale = search->tile.args->weights.gap_scale;
+    const f32xw *own = at(mode == MAPPED ? search->centre : search->values, first, y);
     const f32xw *values = at(search->values, first + offsets->dx, y + offsets->dy);
     f32xw *into = at(search->accumulators, first, y);
     f32xw *opposite = at(search->accumulators, first + offsets->dx, y + offsets->dy);
@@ -149,7 +151,7 @@ UF_INLINE void filter_row(const Search *search, const Offsets *offsets, int y, i
         .cursor = place_cursor(search, offsets, y + patch),
         .back = (2 * patch + 1) * search->centre.stride,
         .oldest = search->columns - count,
-        .slopes = at(search->slopes, 0, mode == MAPPED ? y : 0),
+        .slopes = slopes,
         .slope = splat_wide(search->tile.args->weights.slope),
     };
     for (int x = 0; x < 2 * patch; x++)
@@ -163,8 +165,12 @@ UF_INLINE void filter_row(const Search *search, const Offsets *offsets, int y, i
     for (ptrdiff_t x = 0, end = offsets->end - first; x < end; x++) {
         f32xw weights[GROUP], totals[SUMS + 3];
         UNROLL
-        for (int i = 0; i < count; i++)
-            weights[i] = exp2_wide(exponents[i]);
+        for (ptrdiff_t i = 0; i < count; i++) {
+            const f32xw gap = *own - values[i * channels];
+            const f32xw limit = UF_NLMEANS_GAP_START - slopes[x] * gap_scale * gap * gap;
+            weights[i] = exp2_wide(mode == MAPPED && channels == 1 ? min_wide(exponents[i], limit)
+                                                                   : exponents[i]);
+        }
         measure(exponents, &distances, offsets, count, channels, mode);
         UNROLL
         for (ptrdiff_t i = 0; i < count; i++) {

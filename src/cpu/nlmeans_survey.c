@@ -1,68 +1,67 @@
 #include "cpu/kernel.h"
 #include "cpu/vector.h"
 
-UF_INLINE float block_sad(const uint8_t *a, const uint8_t *b, const UfPlane *plane, int sample_size,
-                          int x, int y) {
-    const int width = uf_survey_side(plane->width), height = uf_survey_side(plane->height);
-    ptrdiff_t index = uf_survey_start(y, height, plane->height) * plane->stride +
-                      uf_survey_start(x, width, plane->width);
+enum { BAND = 8 }; // Rows of nodes in a job.
+
+typedef float Cell[UF_MAX_WINDOW]; // As the sums of uf_survey_node().
+
+// The sum of |a - b| over a cell, or of a where b is NULL.
+UF_INLINE float sum_cell(const uint8_t *a, const uint8_t *b, ptrdiff_t stride, int size, int x,
+                         int y) {
+    ptrdiff_t index = y * stride + x;
+    if (b && size == 1)
+        return (float)square_sad(a + index, stride, b + index, stride, UF_MAP_STEP);
     f32x8 sum = {0};
-    for (int j = 0; j < height; j++, index += plane->stride) {
-        f32x8 row = {0};
-        for (int i = 0; i < width; i += 8) {
-            const f32x8 difference = load_finite_samples(a, sample_size, index + i) -
-                                     load_finite_samples(b, sample_size, index + i);
-            row += (f32x8)((u32x8)difference & INT32_MAX);
-        }
-        sum += row;
+    for (int j = 0; j < UF_MAP_STEP; j++, index += stride) {
+        const f32x8 row = load_finite_samples(a, size, index);
+        sum += b ? (f32x8)((u32x8)(row - load_finite_samples(b, size, index)) & INT32_MAX) : row;
     }
     return sum_lanes(sum);
 }
 
-UF_INLINE float patch_sum(const uint8_t *samples, const UfPlane *plane, int sample_size, int x,
-                          int y) {
-    ptrdiff_t index = uf_survey_start(y, UF_PATCH, plane->height) * plane->stride +
-                      uf_survey_start(x, UF_PATCH, plane->width);
-    f32x8 sum = {0};
-    for (int j = 0; j < UF_PATCH; j++, index += plane->stride)
-        sum += load_finite_samples(samples, sample_size, index);
-    return sum_lanes(sum);
-}
-
-UF_INLINE void survey_nodes(const UfTask *task, int row, int sample_size) {
+// The cells above a row of nodes.
+UF_INLINE void sum_cells(Cell *cells, const UfTask *task, int row, int size) {
     const UfNlmeansSurveyArgs *args = task->args;
-    const UfMembers *members = &args->members;
-    const uint8_t *luma = task->buffers[1] + uf_plane_start(args->luma, args->luma_slot);
-    const uint8_t *samples[UF_MAX_WINDOW];
-    for (int m = 0; m < members->count; m++)
-        samples[m] = task->buffers[0] + uf_plane_start(args->values, members->slots[m]);
-
-    const int columns = uf_map_nodes(args->values.width), y = row * UF_MAP_STEP;
-    float *node = (float *)task->buffers[2] + (ptrdiff_t)row * columns;
-    float sads[UF_MAX_WINDOW] = {0};
-    for (int x = 0; x < columns * UF_MAP_STEP; x += UF_MAP_STEP, node++) {
-        for (int m = 0; m < members->count; m++)
-            if (m != members->centre)
-                sads[m] = block_sad(samples[members->centre], samples[m], &args->values,
-                                    sample_size, x, y);
-        const float brightness =
-            patch_sum(luma, &args->luma, sample_size, x << args->shift_x, y << args->shift_y);
-        uf_survey_node(args, brightness, sads, node);
+    const UfPlane plane = args->values, luma = args->luma;
+    const int centre = args->members.centre, count = uf_map_nodes(plane.width) + 1;
+    const uint8_t *own = task->buffers[0] + uf_plane_start(plane, args->members.slots[centre]);
+    for (int m = 0; m < args->members.count; m++) {
+        const uint8_t *other = task->buffers[0] + uf_plane_start(plane, args->members.slots[m]);
+        for (int i = 0; i < count && m != centre; i++)
+            cells[i][m] = sum_cell(own, other, plane.stride, size, uf_cell_start(i, plane.width),
+                                   uf_cell_start(row, plane.height));
     }
+    for (int i = 0; i < count; i++)
+        cells[i][centre] =
+            sum_cell(task->buffers[1] + uf_plane_start(luma, args->luma_slot), NULL, luma.stride,
+                     size, uf_cell_luma_start(i, args->shift_x, luma.width),
+                     uf_cell_luma_start(row, args->shift_y, luma.height));
 }
 
-static void survey_row(const void *opaque, int row, void *scratch) {
-    (void)scratch;
+static void survey_band(const void *opaque, int band, void *scratch) {
     const UfTask *task = opaque;
-    const int sample_size = ((const UfNlmeansSurveyArgs *)task->args)->values.sample_size;
-    if (sample_size == 1)
-        survey_nodes(task, row, 1);
-    else if (sample_size == 2)
-        survey_nodes(task, row, 2);
-    else
-        survey_nodes(task, row, 4);
+    const UfNlmeansSurveyArgs *args = task->args;
+    const ptrdiff_t columns = uf_map_nodes(args->values.width);
+    const int first = band * BAND, end = uf_min(first + BAND, uf_map_nodes(args->values.height));
+    for (int row = first; row <= end; row++) {
+        Cell *above = (Cell *)scratch + (1 - row % 2) * (columns + 1);
+        Cell *below = (Cell *)scratch + row % 2 * (columns + 1);
+        if (args->values.sample_size == 1)
+            sum_cells(below, task, row, 1);
+        else if (args->values.sample_size == 2)
+            sum_cells(below, task, row, 2);
+        else
+            sum_cells(below, task, row, 4);
+        for (int i = 0; i < columns && row > first; i++) {
+            Cell sums = {0};
+            for (int m = 0; m < args->members.count; m++)
+                sums[m] = above[i][m] + above[i + 1][m] + below[i][m] + below[i + 1][m];
+            uf_survey_node(args, sums, (float *)task->buffers[2] + (row - 1) * columns + i);
+        }
+    }
 }
 
 UF_CPU_KERNEL(nlmeans_survey, UfNlmeansSurveyArgs) {
-    uf_pool_run(pool, survey_row, &(UfTask){args, buffers}, uf_map_nodes(args->values.height));
+    uf_pool_run(pool, survey_band, &(UfTask){args, buffers},
+                uf_div_up(uf_map_nodes(args->values.height), BAND));
 }

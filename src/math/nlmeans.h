@@ -18,8 +18,10 @@ typedef struct UfNlmeansWeights {
     float slope, floor;
     float correlation; // log2 of the noise's correlation between adjacent samples.
     float persistence; // The noise's correlation between adjacent frames.
+    float falloff;     // Taken from the floor for each squared sample of a candidate's offset.
     float self_weight;
     float least_best; // The best candidate counts as at least this heavy for the self weight.
+    float gap_scale;  // See UF_NLMEANS_GAP_START.
 } UfNlmeansWeights;
 
 typedef struct UfNlmeansArgs {
@@ -39,6 +41,11 @@ typedef struct UfNlmeansArgs {
 #define UF_NLMEANS_UNIT 4294967296.0f
 #define UF_NLMEANS_LEAST_TOTAL (1e-30f * UF_NLMEANS_UNIT)
 
+// One sample that differs is lost in a patch's distance, so a small highlight would be averaged
+// away. With maps and one channel, an exponent is therefore at most this, less gap_scale * slope
+// times the squared gap between the two samples themselves.
+#define UF_NLMEANS_GAP_START (UF_NLMEANS_UNIT_LOG2 + 3)
+
 // Indexing by a variable would make GPU compilers copy all the arguments to slow memory.
 UF_INLINE int uf_member_slot(const UfMembers *members, int member) {
     int slot = 0;
@@ -50,10 +57,11 @@ UF_INLINE int uf_member_slot(const UfMembers *members, int member) {
 
 // A candidate's weight is 2 ^ min(start - D * slope, UF_NLMEANS_UNIT_LOG2).
 UF_INLINE float uf_nlmeans_start(UfNlmeansWeights weights, bool same_frame, int dx, int dy) {
+    const float squared = (float)(dx * dx + dy * dy);
     // Noise that two patches share adds nothing to their distance.
-    const float shared = exp2f(weights.correlation * (float)(dx * dx + dy * dy)) *
-                         (same_frame ? 1.0f : weights.persistence);
-    return UF_NLMEANS_UNIT_LOG2 + weights.floor * (1 - shared);
+    const float shared =
+        exp2f(weights.correlation * squared) * (same_frame ? 1.0f : weights.persistence);
+    return UF_NLMEANS_UNIT_LOG2 + weights.floor * (1 - shared) - weights.falloff * squared;
 }
 
 // A GPU work-group has a thread for each column of its tile and of the patches' margins.

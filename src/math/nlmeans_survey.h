@@ -1,7 +1,8 @@
 // The `nlmeans_survey` kernel makes NLMeans-HQ's maps, one for each member of a window. The
 // centre's holds the plane's noise variance over the local one, which scales patch distances. The
 // others hold the confidence in that member, which scales its weights. A map has a node at every
-// UF_MAP_STEP samples and is linear between them. Buffers: values, frames, maps.
+// UF_MAP_STEP samples and is linear between them. A node sums up the four square cells that meet
+// there. Buffers: values, frames, maps.
 #ifndef UF_MATH_NLMEANS_SURVEY_H
 #define UF_MATH_NLMEANS_SURVEY_H
 
@@ -9,7 +10,6 @@
 #include "math/nlmeans.h"
 
 #define UF_MAP_STEP 8
-#define UF_SURVEY_BLOCK 16 // The side of the block around a node that members are compared on.
 #define UF_SURVEY_CURVE_POINTS 17
 
 typedef struct UfNlmeansSurveyArgs {
@@ -37,31 +37,33 @@ UF_INLINE float uf_map_at(GLOBAL const float *map, int columns, int node, int y)
     return above[0] + (above[columns] - above[0]) * ((float)(y % UF_MAP_STEP) / UF_MAP_STEP);
 }
 
-UF_INLINE int uf_survey_side(int size) {
-    return size < UF_SURVEY_BLOCK ? UF_PATCH : UF_SURVEY_BLOCK;
+// Where the cell before a node starts, along a side of `size` samples. Cells stay inside the plane.
+UF_INLINE int uf_cell_start(int node, int size) {
+    return uf_max(uf_min((node - 1) * UF_MAP_STEP, size - UF_MAP_STEP), 0);
 }
 
-// Where `side` samples around `position` start, once moved inside a plane.
-UF_INLINE int uf_survey_start(int position, int side, int size) {
-    return uf_max(uf_min(position - side / 2, size - side), 0);
+// The same for the square of luma, of a cell's size, that gives its brightness.
+UF_INLINE int uf_cell_luma_start(int node, int shift, int luma_size) {
+    const int middle = (2 * node - 1) * (UF_MAP_STEP / 2 << shift);
+    return uf_max(uf_min(middle - UF_MAP_STEP / 2, luma_size - UF_MAP_STEP), 0);
 }
 
-// Writes one node of every map. `luma` is the sum over a UF_PATCH square, and `sads` holds each
-// member's sum of absolute differences from the centre.
-UF_INLINE void uf_survey_node(const UfNlmeansSurveyArgs *args, float luma, const float *sads,
+// Writes one node of every map. `sums` holds each member's absolute differences from the centre in
+// the node's cells, and in the centre's place their luma.
+UF_INLINE void uf_survey_node(const UfNlmeansSurveyArgs *args, const float *sums,
                               GLOBAL float *node) {
-    const float brightness = luma / (UF_PATCH * UF_PATCH) * args->luma.scale + args->luma.bias;
+    const float area = 4 * UF_MAP_STEP * UF_MAP_STEP;
+    const float brightness = sums[args->members.centre] / area * args->luma.scale + args->luma.bias;
     const float position = uf_clampf(brightness / 16, 0, UF_SURVEY_CURVE_POINTS - 1);
     const int point = uf_min((int)position, UF_SURVEY_CURVE_POINTS - 2);
     const float expected = args->curve[point] + (args->curve[point + 1] - args->curve[point]) *
                                                     (position - (float)point);
 
-    const float to_mean = args->values.scale / (float)(uf_survey_side(args->values.width) *
-                                                       uf_survey_side(args->values.height));
+    const float to_mean = args->values.scale / area;
     float least = args->members.count > 1 ? 1e9f : 0;
     for (int m = 0; m < args->members.count; m++)
         if (m != args->members.centre)
-            least = fminf(least, sads[m] * to_mean);
+            least = fminf(least, sums[m] * to_mean);
     // Two noisy copies of one block differ by 2 / sqrt(pi) deviations on average.
     const float variance = uf_clampf(0.7854f * least * least, expected, expected * args->spread);
 
@@ -69,19 +71,21 @@ UF_INLINE void uf_survey_node(const UfNlmeansSurveyArgs *args, float luma, const
         if (m == args->members.centre)
             *node = args->adaptive ? args->variance / variance : 1;
         else if (args->thsad_scale > 0)
-            *node = uf_match_confidence(sads[m] * to_mean, sqrtf(variance), args->thsad_scale);
+            *node = uf_match_confidence(sums[m] * to_mean, sqrtf(variance), args->thsad_scale);
         else
             *node = 1;
     }
 }
 
-#define UF_SURVEY_NODES 8 // In a GPU work-group, each with a thread for every column of its block.
-#define UF_SURVEY_THREADS (UF_SURVEY_NODES * UF_SURVEY_BLOCK)
+// The nodes of a GPU work-group, which has a thread for each column of samples in their cells.
+#define UF_SURVEY_COLUMNS 15
+#define UF_SURVEY_ROWS 3
+#define UF_SURVEY_THREADS ((UF_SURVEY_COLUMNS + 1) * UF_MAP_STEP)
 
 #ifndef UF_GPU
 static inline UfGrid uf_nlmeans_survey_grid(const UfNlmeansSurveyArgs *args) {
-    return (UfGrid){uf_div_up(uf_map_nodes(args->values.width), UF_SURVEY_NODES),
-                    uf_map_nodes(args->values.height), 1};
+    return (UfGrid){uf_div_up(uf_map_nodes(args->values.width), UF_SURVEY_COLUMNS),
+                    uf_div_up(uf_map_nodes(args->values.height), UF_SURVEY_ROWS), 1};
 }
 #endif
 

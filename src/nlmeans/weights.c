@@ -40,27 +40,51 @@ static float slope_for(double squared_width) {
     return (float)fmin(LOG2_E / squared_width, 1e20);
 }
 
+// In deviations of the noise. The more candidates there are, the stricter it pays to be.
+static double auto_strength(const UnfleckOptions *options, UfPlaneGroup group) {
+    const double side = (2 * options->nlmeans.search_radius + 1) / 5.0;
+    const double searched = side * side * (2 * options->temporal_radius + 1);
+    return group.first ? 0.77 * pow(searched, -0.14) : 0.87 * pow(searched, -0.045);
+}
+
+// The share of the noise's variance that is left in what patches are compared on. Under Gaussian
+// noise, a bilateral mean is that of the product of two Gaussians.
+static float noise_in_guide(const UnfleckPrefilter *prefilter, UfNlmeansPass pass, float variance) {
+    if (pass != UF_PASS_GUIDED)
+        return 1;
+    if (prefilter->kind != UNFLECK_PREFILTER_BILATERAL)
+        return 0;
+    const float range = 255 * prefilter->sigma_range;
+    const float kept = variance / (variance + range * range);
+    return kept * kept;
+}
+
 UfNlmeansWeights uf_nlmeans_weights(const UnfleckOptions *options, UfPlaneGroup group,
                                     UfNlmeansPass pass, const UfNoiseModel *noise, float codes) {
     const UnfleckNlmeansOptions *nlmeans = &options->nlmeans;
-    UfNlmeansWeights weights = {.self_weight = nlmeans->self_weight};
     double strength = group.first ? nlmeans->chroma_strength : nlmeans->luma_strength;
-    if (noise) {
-        const float correlation = adjacent_correlation(noise);
-        if (strength == UNFLECK_AUTO)
-            strength = 0.6;
-        if (nlmeans->auto_strength)
-            strength *= sqrtf(noise->variance);
-        weights.correlation = log2f(correlation);
-        weights.persistence = noise->persistence;
-        weights.least_best = 0.1f;
-    }
+    if (strength == UNFLECK_AUTO)
+        strength = auto_strength(options, group);
+    if (noise && nlmeans->auto_strength)
+        strength *= sqrtf(noise->variance);
     if (pass == UF_PASS_PILOT)
         strength *= nlmeans->prefilter.strength_scale;
-    if (noise && nlmeans->noise_floor && pass != UF_PASS_GUIDED)
-        weights.floor = 2 * noise->variance * slope_for(strength * strength);
     const int side = 2 * nlmeans->patch_radius + 1;
-    weights.slope = slope_for(strength * strength * side * side * group.channels / (codes * codes));
+    UfNlmeansWeights weights = {
+        .slope = slope_for(strength * strength * side * side * group.channels / (codes * codes)),
+        .self_weight = nlmeans->self_weight,
+    };
+    if (noise && nlmeans->noise_floor) {
+        weights.floor = 2 * noise->variance * slope_for(strength * strength) *
+                        noise_in_guide(&nlmeans->prefilter, pass, noise->variance);
+        weights.correlation = log2f(adjacent_correlation(noise));
+        weights.persistence = noise->persistence;
+        // The limit sets in at a gap of 3.5 deviations.
+        if (pass != UF_PASS_GUIDED && group.channels == 1)
+            weights.gap_scale = codes * codes / (4 * noise->variance) / weights.slope;
+        weights.least_best = 0.02f;
+        weights.falloff = 0.6f / (float)uf_max(nlmeans->search_radius, 2);
+    }
     return weights;
 }
 

@@ -6,6 +6,7 @@ unit_tests = {
   'determinism': {'suite': 'threads'},
   'device': {'suite': 'threads'},
   'grain': {},
+  'nlmeans': {'sources': ['nlmeans/statement.c']},
   'nlmeans_kernels': {'sources': ['nlmeans/rig.c', 'nlmeans/statement.c']},
   'pool': {'suite': 'threads'},
   'properties': {},

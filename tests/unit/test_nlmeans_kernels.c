@@ -201,12 +201,57 @@ TEST(motion_compensation_matches_the_statement) {
     check_cases(*state, 4000, CASES, compensated);
 }
 
+// On a ramp of one code a sample, the blocks of a chequerboard move JUMP samples apart. Hard edges
+// would leave steps of JUMP / 2 codes in the mean of the two frames.
+TEST(motion_compensation_leaves_no_seams) {
+    enum { STEP = 8, BLOCKS = 8, JUMP = 16 };
+    UfVector vectors[4 * BLOCKS * BLOCKS];
+    for (int i = 0; i < LENGTH(vectors); i++)
+        vectors[i] = (UfVector){(i + i / BLOCKS) % 2 ? JUMP / 2 : -JUMP / 2};
+    Case input = {
+        .options = backend_options(*state, UNFLECK_NLMEANS),
+        .frames = clip_new(format_gray(STEP * BLOCKS, STEP * BLOCKS, 16), 2),
+        .field = {BLOCKS, BLOCKS, STEP, STEP, 0, 2 * BLOCKS * BLOCKS},
+        .vectors = vectors,
+    };
+    const UnfleckFormat *format = &input.frames.format;
+    for (int n = 0; n < 2; n++)
+        FOR_EACH_SAMPLE (format, plane, x, y)
+            clip_set(&input.frames, n, plane, x, y, 60 + x);
+    input.options.channels = UNFLECK_CHANNELS_LUMA;
+    input.options.nlmeans.variant = UNFLECK_VARIANT_FAST;
+    input.options.nlmeans.motion_compensation = true;
+    input.options.nlmeans.search_radius = 0;
+    input.options.nlmeans.strength = 100;
+    UnfleckError error;
+    REQUIRE(!uf_options_resolve(&input.options, format, &error), "%s", error.message);
+
+    UfDevice *device = device_open(*state);
+    Rig rig;
+    rig_open(&rig, device, &input);
+    rig_emit(&rig);
+    Clip output = rig_output(&rig);
+    double steepest = 0;
+    FOR_EACH_SAMPLE (format, plane, x, y) {
+        const double here = clip_get(&output, 0, plane, x, y);
+        const double across = x ? here - clip_get(&output, 0, plane, x - 1, y) - 1 : 0;
+        const double down = y ? here - clip_get(&output, 0, plane, x, y - 1) : 0;
+        steepest = fmax(steepest, fmax(fabs(across), fabs(down)));
+    }
+    REQUIRE(steepest > 0.5 && steepest < 1.6, "the steepest step is %.2f codes", steepest);
+    rig_close(&rig);
+    device_close(device);
+    clip_free(&output);
+    clip_free(&input.frames);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fast_matches_the_statement),
         cmocka_unit_test(hq_matches_the_statement),
         cmocka_unit_test(prefilters_match_the_statement),
         cmocka_unit_test(motion_compensation_matches_the_statement),
+        cmocka_unit_test(motion_compensation_leaves_no_seams),
     };
     return RUN_ON_BACKENDS(tests);
 }

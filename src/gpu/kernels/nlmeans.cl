@@ -28,13 +28,24 @@ UF_INLINE Ramp read_map(const Run *run, const UfNlmeansArgs *args, GLOBAL const 
     return ramp;
 }
 
-UF_INLINE float weigh(const Run *run, int k, float distance, float start, bool mapped) {
+// What one offset's weights depend on, beside the distances.
+typedef struct Offset {
+    LOCAL const float *columns, *values, *own;
+    float start, gap_scale;
+} Offset;
+
+UF_INLINE float weigh(const Run *run, Offset offset, int k, float distance, int channels,
+                      bool mapped) {
     // Rounding can leave a running sum just under 0.
     if (!mapped)
         return FAST_EXP2(UF_NLMEANS_UNIT_LOG2 - fabsf(distance) * run->slope.start);
     const float slope = run->slope.start + run->slope.step * k;
-    return FAST_EXP2(fminf(start - distance * slope, UF_NLMEANS_UNIT_LOG2)) *
-           (run->confidence.start + run->confidence.step * k);
+    float exponent = fminf(offset.start - distance * slope, UF_NLMEANS_UNIT_LOG2);
+    if (channels == 1) {
+        const float gap = offset.own[k] - offset.values[k];
+        exponent = fminf(exponent, UF_NLMEANS_GAP_START - slope * offset.gap_scale * gap * gap);
+    }
+    return FAST_EXP2(exponent) * (run->confidence.start + run->confidence.step * k);
 }
 
 // Returns their sum.
@@ -69,50 +80,64 @@ UF_INLINE float read_sums(float *entering, float *leaving, LOCAL const float *co
     return sum;
 }
 
-UF_INLINE void add_candidates(Run *run, LOCAL const float *columns, LOCAL const float *values,
-                              float start, int patch, int channels, bool usual, bool mapped) {
+UF_INLINE void add_candidates(Run *run, Offset offset, int patch, int channels, bool usual,
+                              bool mapped) {
     float entering[RUN], leaving[RUN];
-    float distance = read_sums(entering, leaving, columns, patch, usual);
+    float distance = read_sums(entering, leaving, offset.columns, patch, usual);
     UNROLL
     for (int k = 0; k < RUN; k++) {
         distance += k ? entering[k] - leaving[k - 1] : entering[0];
-        const float weight = weigh(run, k, distance, start, mapped);
+        const float weight = weigh(run, offset, k, distance, channels, mapped);
         run->totals[k] += weight;
         run->best[k] = fmaxf(run->best[k], weight);
         UNROLL
         for (int c = 0; c < channels; c++)
-            run->sums[c][k] += weight * values[c * VALUE_ROWS * VALUE_STRIDE(channels) + k];
+            run->sums[c][k] += weight * offset.values[c * VALUE_ROWS * VALUE_STRIDE(channels) + k];
     }
 }
 
-// `skew` is how far dx lies past the offset that the values were loaded for.
-UF_INLINE void add_batch(Run *run, const Tile *tile, const UfNlmeansArgs *args, bool same_frame,
-                         int dx, int dy, int skew, int patch, int channels, bool usual) {
+// The offsets from (dx, dy) down. `skew` is how far dx lies past that of the values in shared
+// memory.
+typedef struct Batch {
+    int member, dx, dy, skew;
+} Batch;
+
+UF_INLINE Offset find_offset(const Tile *tile, const UfNlmeansArgs *args, Batch batch, int i,
+                             int channels) {
     const int x = THREAD / ROWS * RUN, y = THREAD % ROWS;
-    const int count = uf_min(BATCH, args->search_radius + 1 - dy);
-    const int own = same_frame && !dx ? -dy : -1; // The offset that is no candidate.
-    LOCAL const float *columns = tile->shared_sums + y * SUM_STRIDE(channels) + x;
-    LOCAL const float *values = tile->shared_values + y * VALUE_STRIDE(channels) + x + skew;
-#define ADD_OFFSET(i, mapped)                                                                      \
-    add_candidates(                                                                                \
-        run, columns + (i)*ROWS * SUM_STRIDE(channels), values + (i)*VALUE_STRIDE(channels),       \
-        uf_nlmeans_start(args->weights, same_frame, dx, dy + (i)), patch, channels, usual, mapped)
-    if (usual && !args->mapped && count == BATCH && own < 0) {
-        UNROLL
-        for (int i = 0; i < BATCH; i++)
-            ADD_OFFSET(i, false);
-        return;
-    }
+    const bool same_frame = batch.member == args->value_members.centre;
+    const Offset offset = {
+        tile->shared_sums + (i * ROWS + y) * SUM_STRIDE(channels) + x,
+        tile->shared_values + (i + y) * VALUE_STRIDE(channels) + x + batch.skew,
+        tile->shared_own + (channels == 1 ? y * VALUE_STRIDE(1) + x : 0),
+        uf_nlmeans_start(args->weights, same_frame, batch.dx, batch.dy + i),
+        args->weights.gap_scale,
+    };
+    return offset;
+}
+
+UF_INLINE void add_batch(Run *run, const Tile *tile, const UfNlmeansArgs *args, Batch batch,
+                         int patch, int channels, bool usual) {
+    const int count = uf_min(BATCH, args->search_radius + 1 - batch.dy);
+    // The offset that is no candidate.
+    const int own = batch.member == args->value_members.centre && !batch.dx ? -batch.dy : -1;
     if (args->mapped) {
         ROLLED
         for (int i = 0; i < count; i++)
             if (i != own)
-                ADD_OFFSET(i, true);
+                add_candidates(run, find_offset(tile, args, batch, i, channels), patch, channels,
+                               usual, true);
+    } else if (usual && count == BATCH && own < 0) {
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
+            add_candidates(run, find_offset(tile, args, batch, i, channels), patch, channels, usual,
+                           false);
     } else {
         ROLLED
         for (int i = 0; i < count; i++)
             if (i != own)
-                ADD_OFFSET(i, false);
+                add_candidates(run, find_offset(tile, args, batch, i, channels), patch, channels,
+                               usual, false);
     }
 }
 
@@ -134,8 +159,9 @@ UF_INLINE void search_members(Run *run, bool inside, const Tile *tile, const UfN
                 load_values(tile, m, dx, dy, channels);
             sum_batch(tile, args, kept, m, dx, dy, patch, channels, usual);
             BARRIER();
+            const Batch batch = {m, dx, dy, skew};
             if (inside)
-                add_batch(run, tile, args, m == own, dx, dy, skew, patch, channels, usual);
+                add_batch(run, tile, args, batch, patch, channels, usual);
             BARRIER();
             skew = dx == search || skew == BATCH - 1 ? 0 : skew + 1;
             dy += dx == search ? BATCH : 0;
@@ -199,6 +225,11 @@ UF_INLINE void filter_tile(Tile tile, const UfNlmeansArgs *args, GLOBAL const fl
     if (THREAD < UF_MAX_WINDOW)
         find_sources(&tile, args, THREAD, channels);
     BARRIER();
+    if (channels == 1 && args->mapped && THREAD < width) {
+        const Column own =
+            find_column(tile.values, tile.value_sources[0][centre], tile.x + THREAD, tile.y);
+        copy_column(tile.shared_own + THREAD, &own, ROWS, channels, false);
+    }
     if (args->patch_radius == USUAL_PATCH)
         search_members(&run, inside, &tile, args, maps, channels, true);
     else
@@ -227,8 +258,10 @@ UF_INLINE void filter_tile(Tile tile, const UfNlmeansArgs *args, GLOBAL const fl
         SHARED float4 shared_sums[BATCH * ROWS * SUM_STRIDE(channels) / 4];                        \
         SHARED float shared_values[(channels)*VALUE_ROWS * VALUE_STRIDE(channels)];                \
         SHARED Source sources[2][channels][UF_MAX_WINDOW];                                         \
+        SHARED float shared_own[(channels) == 1 ? ROWS * VALUE_STRIDE(1) : 1];                     \
         const Tile tile = {values,        guides,     (LOCAL float *)shared_sums,                  \
-                           shared_values, sources[0], sources[1]};                                 \
+                           shared_values, shared_own, sources[0],                                  \
+                           sources[1]};                                                            \
         filter_tile(tile, &args, maps, frames, outputs, channels);                                 \
     }
 

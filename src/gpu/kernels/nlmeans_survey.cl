@@ -1,53 +1,61 @@
-#include "gpu/kernels/dialect.h"
+#include "gpu/kernels/column.h"
 #include "math/nlmeans_survey.h"
 
-// Reads column `column` of the block around (x, y), and zeros where the block has no sample.
-UF_INLINE void read_block_column(float *target, GLOBAL const uint8_t *buffer, UfPlane plane,
-                                 int slot, int x, int y, int width, int height, int column) {
-    GLOBAL const uint8_t *samples = buffer + uf_plane_start(plane, slot);
-    const int start = uf_survey_start(y, height, plane.height) * plane.stride +
-                      uf_survey_start(x, width, plane.width) + column;
+#define CELL_COLUMNS (UF_SURVEY_COLUMNS + 1)
+#define CELL_ROWS (UF_SURVEY_ROWS + 1)
+
+// The thread's column of the cell before node (x, y): its differences, or in the centre its luma.
+UF_INLINE float sum_column(const UfNlmeansSurveyArgs *args, GLOBAL const uint8_t *values,
+                           GLOBAL const uint8_t *frames, Source own, Source other, bool is_centre,
+                           int x, int y) {
+    const int left = is_centre ? uf_cell_luma_start(x, args->shift_x, args->luma.width)
+                               : uf_cell_start(x, args->values.width);
+    const int top = is_centre ? uf_cell_luma_start(y, args->shift_y, args->luma.height)
+                              : uf_cell_start(y, args->values.height);
+    const Column a = find_column(values, own, left + THREAD % UF_MAP_STEP, top);
+    const Column b =
+        find_column(is_centre ? frames : values, other, left + THREAD % UF_MAP_STEP, top);
+    float sum = 0;
     UNROLL
-    for (int row = 0; row < UF_SURVEY_BLOCK; row++)
-        target[row] = column < width && row < height
-                          ? uf_finite_sample(samples, plane.sample_size, start + row * plane.stride)
-                          : 0;
+    for (int row = 0; row < UF_MAP_STEP; row++) {
+        const float base = read_column(&a, row, false), sample = read_column(&b, row, false);
+        sum += is_centre ? sample - BITS_AS_FLOAT(b.excess) : fabsf(sample - base);
+    }
+    return sum;
 }
 
 KERNEL(UF_SURVEY_THREADS)
 nlmeans_survey(UfNlmeansSurveyArgs args, GLOBAL const uint8_t *values, GLOBAL const uint8_t *frames,
                GLOBAL float *maps) {
-    // Sums over each column of each block. The centre's row holds luma.
-    SHARED float sums[UF_MAX_WINDOW][UF_SURVEY_THREADS];
-    const UfPlane plane = args.values;
-    const int centre = args.members.centre, column = THREAD % UF_SURVEY_BLOCK;
-    const int x = (GROUP_X * UF_SURVEY_NODES + THREAD / UF_SURVEY_BLOCK) * UF_MAP_STEP;
-    const int y = GROUP_Y * UF_MAP_STEP;
-    const int width = uf_survey_side(plane.width), height = uf_survey_side(plane.height);
-    float own[UF_SURVEY_BLOCK], other[UF_SURVEY_BLOCK];
-    read_block_column(own, values, plane, uf_member_slot(&args.members, centre), x, y, width,
-                      height, column);
+    SHARED float columns[CELL_ROWS][UF_SURVEY_THREADS];
+    SHARED float cells[UF_MAX_WINDOW][CELL_ROWS][CELL_COLUMNS];
+    const int left = GROUP_X * UF_SURVEY_COLUMNS, top = GROUP_Y * UF_SURVEY_ROWS;
+    const int centre = args.members.centre, i = THREAD % CELL_COLUMNS, j = THREAD / CELL_COLUMNS;
+    const Source own = find_source(args.values, uf_member_slot(&args.members, centre));
     for (int m = 0; m < args.members.count; m++) {
-        if (m == centre)
-            read_block_column(other, frames, args.luma, args.luma_slot, x << args.shift_x,
-                              y << args.shift_y, UF_PATCH, UF_PATCH, column);
-        else
-            read_block_column(other, values, plane, uf_member_slot(&args.members, m), x, y, width,
-                              height, column);
-        float sum = 0;
+        const Source other = m == centre
+                                 ? find_source(args.luma, args.luma_slot)
+                                 : find_source(args.values, uf_member_slot(&args.members, m));
         UNROLL
-        for (int row = 0; row < UF_SURVEY_BLOCK; row++)
-            sum += m == centre ? other[row] : fabsf(other[row] - own[row]);
-        sums[m][THREAD] = sum;
+        for (int row = 0; row < CELL_ROWS; row++)
+            columns[row][THREAD] = sum_column(&args, values, frames, own, other, m == centre,
+                                              left + THREAD / UF_MAP_STEP, top + row);
+        BARRIER();
+        if (j < CELL_ROWS) {
+            float sum = 0;
+            for (int k = 0; k < UF_MAP_STEP; k++)
+                sum += columns[j][i * UF_MAP_STEP + k];
+            cells[m][j][i] = sum;
+        }
+        BARRIER();
     }
-    BARRIER();
 
-    const int node = GROUP_X * UF_SURVEY_NODES + THREAD, columns = uf_map_nodes(plane.width);
-    if (THREAD >= UF_SURVEY_NODES || node >= columns)
+    const int nodes = uf_map_nodes(args.values.width);
+    if (i == UF_SURVEY_COLUMNS || j >= UF_SURVEY_ROWS || left + i >= nodes ||
+        top + j >= uf_map_nodes(args.values.height))
         return;
-    float totals[UF_MAX_WINDOW] = {0};
+    float sums[UF_MAX_WINDOW];
     for (int m = 0; m < args.members.count; m++)
-        for (int i = 0; i < UF_SURVEY_BLOCK; i++)
-            totals[m] += sums[m][THREAD * UF_SURVEY_BLOCK + i];
-    uf_survey_node(&args, totals[centre], totals, maps + GROUP_Y * columns + node);
+        sums[m] = cells[m][j][i] + cells[m][j][i + 1] + cells[m][j + 1][i] + cells[m][j + 1][i + 1];
+    uf_survey_node(&args, sums, maps + (top + j) * nodes + left + i);
 }

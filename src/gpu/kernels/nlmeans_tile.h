@@ -18,6 +18,7 @@
 typedef struct Tile {
     GLOBAL const uint8_t *values, *guides;
     LOCAL float *shared_sums, *shared_values;
+    LOCAL float *shared_own; // The centre's values, with maps and one channel.
     // Each member's planes. From the arguments, compilers would work out the address of every row
     // ahead of the loops, and run out of registers.
     LOCAL Source (*value_sources)[UF_MAX_WINDOW], (*guide_sources)[UF_MAX_WINDOW];
@@ -112,13 +113,14 @@ UF_INLINE void sum_batch(const Tile *tile, const UfNlmeansArgs *args, const floa
         tile->shared_sums[k * SUM_STRIDE(channels) + THREAD] = results[k / ROWS][k % ROWS];
 }
 
-UF_INLINE void copy_column(LOCAL float *target, const Column *column, int channels, bool plain) {
+UF_INLINE void copy_column(LOCAL float *target, const Column *column, int rows, int channels,
+                           bool plain) {
     float samples[VALUE_ROWS]; // A compiler moves no load across a store.
     UNROLL
-    for (int row = 0; row < VALUE_ROWS; row++)
+    for (int row = 0; row < rows; row++)
         samples[row] = read_column(column, row, plain) - BITS_AS_FLOAT(column->excess);
     UNROLL
-    for (int row = 0; row < VALUE_ROWS; row++)
+    for (int row = 0; row < rows; row++)
         target[row * VALUE_STRIDE(channels)] = samples[row];
 }
 
@@ -131,9 +133,9 @@ UF_INLINE void load_values(const Tile *tile, int member, int dx, int dy, int cha
         LOCAL float *target =
             tile->shared_values + c * VALUE_ROWS * VALUE_STRIDE(channels) + THREAD;
         if (is_plain(&column, VALUE_ROWS))
-            copy_column(target, &column, channels, true);
+            copy_column(target, &column, VALUE_ROWS, channels, true);
         else
-            copy_column(target, &column, channels, false);
+            copy_column(target, &column, VALUE_ROWS, channels, false);
     }
 }
 

@@ -43,21 +43,25 @@ static int shift_y(const Statement *self, int plane) {
     return plane ? self->format->chroma_shift_y : 0;
 }
 
-// The mean over a block around (x, y) of |a - b|, or of a where b is negative.
-static double block_mean(Statement *self, Image image, int a, int b, int plane, int x, int y,
-                         int side) {
+// The mean of |a - b|, or of a where b is negative, over four squares of 8 samples. Their middles
+// lie at (x +- 4, y +- 4) in a plane subsampled as `like`, unless that would take them outside.
+static double cells_mean(Statement *self, Image image, int a, int b, int plane, int like, int x,
+                         int y) {
     const int width = unfleck_plane_width(self->format, plane);
     const int height = unfleck_plane_height(self->format, plane);
-    const int columns = width < side ? 8 : side, rows = height < side ? 8 : side;
-    const int left = uf_clamp(x - columns / 2, 0, width - columns);
-    const int top = uf_clamp(y - rows / 2, 0, height - rows);
+    const int across = 1 << (shift_x(self, like) - shift_x(self, plane));
+    const int down = 1 << (shift_y(self, like) - shift_y(self, plane));
     double sum = 0;
-    for (int j = top; j < top + rows; j++)
-        for (int i = left; i < left + columns; i++) {
-            const double value = sample(self, image, a, plane, i, j);
-            sum += b < 0 ? value : fabs(value - sample(self, image, b, plane, i, j));
-        }
-    return sum / (columns * rows);
+    for (int cell = 0; cell < 4; cell++) {
+        const int left = uf_clamp((x + (cell % 2 ? 4 : -4)) * across - 4, 0, width - 8);
+        const int top = uf_clamp((y + (cell / 2 ? 4 : -4)) * down - 4, 0, height - 8);
+        for (int j = top; j < top + 8; j++)
+            for (int i = left; i < left + 8; i++) {
+                const double value = sample(self, image, a, plane, i, j);
+                sum += b < 0 ? value : fabs(value - sample(self, image, b, plane, i, j));
+            }
+    }
+    return sum / 256;
 }
 
 // Adds one node's `share` to each member's map.
@@ -65,13 +69,12 @@ static void add_node(Statement *self, const Search *search, int x, int y, double
                      double *maps) {
     const int plane = search->group.first;
     const UfNoiseModel noise = uf_nlmeans_noise(self->input->noise, search->group);
-    const double luma = block_mean(self, VALUES, search->centre, -1, 0, x << shift_x(self, plane),
-                                   y << shift_y(self, plane), 8);
+    const double luma = cells_mean(self, VALUES, search->centre, -1, 0, plane, x, y);
     double expected = 0, sads[UF_MAX_WINDOW], least = search->first < search->last ? INFINITY : 0;
     for (int i = 0; i < UNFLECK_CURVE_POINTS; i++)
         expected += noise.curve[i] * fmax(1 - fabs(fmin(fmax(luma / 16, 0), 16) - i), 0);
     for (int m = search->first; m <= search->last; m++) {
-        sads[m] = block_mean(self, search->values, search->centre, m, plane, x, y, 16);
+        sads[m] = cells_mean(self, search->values, search->centre, m, plane, plane, x, y);
         least = m == search->centre ? least : fmin(least, sads[m]);
     }
     const double variance = fmin(fmax(M_PI / 4 * square(least), expected), expected * noise.spread);
@@ -107,13 +110,14 @@ static double fast_weight(const Statement *self, const Search *search, double ss
     return exp(-distance * square(255) / (3 * square(strength * (2 * options->patch_radius + 1))));
 }
 
-static double hq_weight(const UfNlmeansWeights *weights, double ssd, bool same_frame, int dx,
-                        int dy) {
+static double hq_weight(const UfNlmeansWeights *weights, double ssd, double squared_gap,
+                        bool same_frame, int dx, int dy) {
     const int squared = dx * dx + dy * dy;
     const double shared =
         exp2(weights->correlation * (double)squared) * (same_frame ? 1 : weights->persistence);
-    const double excess = fmax(ssd * weights->slope - weights->floor * (1 - shared), 0);
-    return exp2(-excess);
+    const double floor = weights->floor * (1 - shared) - weights->falloff * (double)squared;
+    const double limit = 3 - squared_gap * weights->gap_scale * weights->slope;
+    return exp2(fmin(fmin(floor - ssd * weights->slope, limit), 0));
 }
 
 static double weighted_mean(Statement *self, const Search *search, int plane, int x, int y) {
@@ -127,6 +131,7 @@ static double weighted_mean(Statement *self, const Search *search, int plane, in
                 add_node(self, search, i, j, (8 - abs(i - x)) * (8 - abs(j - y)) / 64.0, maps);
     }
     const int radius = self->options->search_radius;
+    const double own = sample(self, search->values, search->centre, plane, x, y);
     double sum = 0, total = 0, best = hq.least_best;
     for (int m = search->first; m <= search->last; m++)
         for (int dy = -radius; dy <= radius; dy++)
@@ -135,15 +140,17 @@ static double weighted_mean(Statement *self, const Search *search, int plane, in
                 if (same && !dx && !dy)
                     continue;
                 const double ssd = patch_ssd(self, search, m, x, y, dx, dy);
+                const double value = sample(self, search->values, m, plane, x + dx, y + dy);
+                const double scale = maps[search->centre];
                 const double weight =
-                    self->hq ? hq_weight(&hq, ssd * maps[search->centre], same, dx, dy) *
-                                   (same ? 1 : maps[m])
-                             : fast_weight(self, search, ssd);
-                sum += weight * sample(self, search->values, m, plane, x + dx, y + dy);
+                    self->hq
+                        ? hq_weight(&hq, ssd * scale, square(value - own) * scale, same, dx, dy) *
+                              (same ? 1 : maps[m])
+                        : fast_weight(self, search, ssd);
+                sum += weight * value;
                 total += weight;
                 best = fmax(best, weight);
             }
-    const double own = sample(self, search->values, search->centre, plane, x, y);
     const double self_weight = self->options->self_weight * best;
     total += self_weight;
     if (fabs(total / 1e-30 - 1) < 0.01)
