@@ -100,8 +100,11 @@ static void set_ffv1(AVCodecContext *context) {
     if (layout->flags & AV_PIX_FMT_FLAG_FLOAT)
         return;
     context->level = odd || shorter < 32 ? 1 : 3;
+    // Each frame waits for its last slice, so with one slice a core, any busy core doubles its
+    // time.
+    const bool huge = (int64_t)context->width * context->height > 1 << 24;
     if (context->level == 3 && shorter >= 480)
-        context->slices = (int64_t)context->width * context->height > 1 << 24 ? 256 : 16;
+        context->slices = huge ? 256 : shorter >= 720 ? 64 : 16;
 }
 
 static void set_codec_defaults(AVCodecContext *context) {

@@ -49,7 +49,7 @@ def test_samples_of_any_layout_reach_the_mkv(layout, planar):
     assert decode("out.mkv", f"-pix_fmt {planar}") == decode("in.nut", f"-pix_fmt {planar}")
 
 
-@pytest.mark.parametrize("size", ["163x123", "1x1", "722x482"])
+@pytest.mark.parametrize("size", ["163x123", "1x1", "722x482", "726x722"])
 def test_ffv1_is_lossless_at_awkward_sizes(size):
     ffmpeg(f"{pattern(1, size)} -c:v rawvideo in.nut")
     unfleck(f"{COPY} -i in.nut -o out.mkv")
