@@ -186,11 +186,16 @@ class Policy(vs.EnvironmentPolicy):
     def set_environment(self, environment): pass
 policy = Policy()
 vs.register_policy(policy)
-for cycle in range(100):
+def play():
     policy.current = policy.api.create_environment()
     blank = vs.core.std.BlankClip(format=vs.YUV420P8, width=320, height=240, length=3)
-    blank.unfleck.NL4D().get_frame(1).close()
-    del blank
+    cleaned = blank.unfleck.NL4D()
+    cleaned.get_frame(1).close()
+    return cleaned
+# A GPU's driver would take back what had leaked, were nothing left open.
+kept = play(), policy.current
+for cycle in range(100):
+    play()
     policy.api.destroy_environment(policy.current)
     if cycle in (19, 99):
         print(*use())
