@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,11 +23,11 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("cells", nargs="*", help="patterns of names, run in this order (default: a survey)")
     add("--targets", action="store_true", help="run only the cells that the targets need")
-    add("--warm", action="store_true", help="fill the kernel caches and time nothing")
     add("--skip", action="append", default=[], metavar="PATTERN", help="leave these cells out")
     add("--list", action="store_true", help="print the cells' names and run nothing")
     add("--seconds", type=float, default=1.5, help="steady time for each cell (%(default)s)")
     add("--timeout", type=float, default=90, help="seconds before a cell fails (%(default)s)")
+    add("--compile-timeout", type=float, default=300, help="the same when warming (%(default)s)")
     add("--budget", type=float, help="start no cell after this many seconds")
     add("--footage", type=Path, metavar="Y4M", help='clean 4:2:0 footage for the size "own"')
     add("--build", type=Path, default=ROOT / "build", help="the build folder")
@@ -55,10 +55,8 @@ def run(args: argparse.Namespace, machine: Machine, cells: list[Cell], scratch: 
     with ThreadPoolExecutor() as pool:
         made = pool.map(lambda size: footage.make(scratch, size, args.footage), sizes)
         clips = dict(zip(sizes, made, strict=True))
-    for name, seconds in warm_caches(cells, clips, args.build, limits):
-        print(f"{time.monotonic() - start:4.0f} s  {name:44} warmed in {seconds:.1f} s", flush=True)
-    if args.warm:
-        return
+    cold = warm_caches(cells, clips, args.build, replace(limits, timeout=args.compile_timeout))
+    print(f"{time.monotonic() - start:4.0f} s  footage drawn and kernels compiled", flush=True)
 
     earlier = results.load(out) if out.exists() else []
     records: list[results.Record] = []
@@ -74,7 +72,7 @@ def run(args: argparse.Namespace, machine: Machine, cells: list[Cell], scratch: 
             break
         if cell.name not in args.cells and plan.is_outrun(cell, records):
             continue
-        figures = measure(cell, clips[cell.size], args.build, limits)
+        figures = cold.get(cell.name) or measure(cell, clips[cell.size], args.build, limits)
         shown = " ".join(f"{name}={value}" for name, value in figures.items())
         print(f"{time.monotonic() - start:4.0f} s  {cell.name:44} {shown}", flush=True)
         records.append({"cell": cell.name, **figures, **context})

@@ -5,8 +5,6 @@ import math
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,13 +15,13 @@ from typing import IO, Any
 import psutil
 
 from bench import y4m
-from bench.cells import Cell, row_of
+from bench.cells import Cell
 from bench.footage import PERIOD, SCORED, Footage
 from bench.machine import gpu_memory_free
 from bench.timing import CellError, Child, Limits, Timing, steady_fps
 
-SHORT_FRAMES = 64
-WARMING_BYTES = 3 << 30  # Of GPU memory, allowed for each process.
+WARMING_FRAMES = 24
+WARMING_BYTES = 4 << 30  # Of GPU memory, allowed for each process.
 ENDLESS_FRAMES = 1_000_000
 FILE_BYTES = {"cpu": 1 << 30, "cuda": 6 << 30, "opencl": 6 << 30}
 UNBATCHED_TOOLS = ("library", "command", "pipe")
@@ -155,12 +153,15 @@ def figures_of(run: Run) -> dict[str, Any]:
     }
 
 
-def measure(cell: Cell, footage: Footage, build: Path, limits: Limits) -> dict[str, Any]:
+def measure(
+    cell: Cell, footage: Footage, build: Path, limits: Limits, short_frames: int = 64
+) -> dict[str, Any]:
     """A cell's figures, or under "error" the reason why it has none."""
     # A run lasts three batches or more, which must hold the scored frames.
-    batch = max(SCORED.stop // 2, 0 if cell.tool in UNBATCHED_TOOLS else limits.batch)
+    threads = int(cell.settings.get("vs_threads", limits.batch))
+    batch = max(SCORED.stop // 2, 0 if cell.tool in UNBATCHED_TOOLS else threads)
     limits = replace(limits, batch=batch, seconds=math.inf if cell.short else limits.seconds)
-    frames = SHORT_FRAMES if cell.short else ENDLESS_FRAMES
+    frames = short_frames if cell.short else ENDLESS_FRAMES
     try:
         with TemporaryDirectory(dir=footage.noisy.parent) as folder:
             return figures_of(Run(cell, footage, build, limits, frames, Path(folder)))
@@ -168,22 +169,24 @@ def measure(cell: Cell, footage: Footage, build: Path, limits: Limits) -> dict[s
         return {"error": str(error)}
 
 
+def kernels_of(cell: Cell) -> tuple[str, ...] | None:
+    """The same for cells that compile the same kernels on first use; None if it compiles none."""
+    if cell.tool == "vsavd":
+        return cell.filter, cell.backend, cell.size
+    return (cell.algorithm,) if cell.backend == "opencl" else None
+
+
 def warm_caches(
     cells: list[Cell], clips: dict[str, Footage], build: Path, limits: Limits
-) -> Iterator[tuple[str, float]]:
-    """Briefly runs, side by side, the cells that compile kernels on first use."""
-    compiling = {
-        (cell.filter, cell.backend, cell.size) if cell.tool == "vsavd" else cell.algorithm: cell
-        for cell in reversed(cells)
-        if cell.tool == "vsavd" or cell.backend == "opencl"
-    }
+) -> dict[str, dict[str, Any]]:
+    """Briefly runs the cells that compile, side by side. Returns the errors of those that fail."""
+    firsts = {kernels_of(cell): cell for cell in reversed(cells) if kernels_of(cell)}
 
-    side_by_side = max(min(os.cpu_count() or 1, gpu_memory_free() // WARMING_BYTES), 1)
+    def warm(cell: Cell) -> dict[str, Any]:
+        return measure(replace(cell, short=True), clips[cell.size], build, limits, WARMING_FRAMES)
 
-    def warm(cell: Cell) -> tuple[str, float]:
-        start = time.monotonic()
-        measure(replace(cell, short=True), clips[cell.size], build, limits)
-        return row_of(cell.name), time.monotonic() - start
-
-    with ThreadPoolExecutor(side_by_side) as pool:
-        yield from pool.map(warm, compiling.values())
+    side_by_side = min(os.cpu_count() or 1, gpu_memory_free() // WARMING_BYTES)
+    with ThreadPoolExecutor(max(side_by_side, 1)) as pool:
+        warmed = dict(zip(firsts, pool.map(warm, firsts.values()), strict=True))
+    found = {cell.name: warmed.get(kernels_of(cell), {}) for cell in cells}
+    return {name: figures for name, figures in found.items() if "error" in figures}

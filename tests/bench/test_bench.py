@@ -7,7 +7,7 @@ import pytest
 from bench import footage, plan, report, results, y4m
 from bench.cells import Cell, all_cells, row_of
 from bench.machine import Machine
-from bench.runs import measure
+from bench.runs import measure, warm_caches
 from bench.targets import Target, all_targets, judge
 from bench.timing import CellError, Child, Limits, steady_fps
 
@@ -99,6 +99,12 @@ def small_footage(folder, depth):
     clip = footage.Footage(form, folder / "noisy.y4m", folder / "clean.y4m")
     footage.write(clip, footage.drawn_scene(form))
     return clip
+
+
+def test_a_failure_to_compile_is_paid_for_once(tmp_path):
+    cells = plan.in_order(list(all_cells(["own"], 1)), ["library/nl4d-*slow/*/own"])
+    cold = warm_caches(cells, {"own": small_footage(tmp_path, 8)}, tmp_path / "no build", LIMITS)
+    assert set(cold) == {"library/nl4d-slow/opencl/own", "library/nl4d-veryslow/opencl/own"}
 
 
 def test_every_route_does_the_same_work(tmp_path):
