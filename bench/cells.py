@@ -13,7 +13,8 @@ Settings = dict[str, str | int | float]
 PRESETS = ("veryfast", "fast", "base", "slow", "veryslow")
 ROUTES = ("library", "command", "pipe", "plugin")
 VSAVD_THREADS = (1, 4, 16)
-NLM_STRENGTH = 8.0  # The best luma PSNR on the footage; FFmpeg's is 0.9 times this.
+# By temporal radius, nlm-ispc's best for luma PSNR on the footage. FFmpeg's is 0.9 times as much.
+NLM_STRENGTHS = {0: 8.0, 2: 10.0}
 
 NL4D: dict[str, Settings] = {f"nl4d-{preset}": {"preset": preset} for preset in PRESETS}
 NLMEANS: dict[str, Settings] = {f"nlmeans-{preset}": {"preset": preset} for preset in PRESETS}
@@ -23,9 +24,9 @@ PLAIN_NLM: dict[str, Settings] = {
         "search_radius": 2,
         "patch_radius": 4,
         "temporal_radius": radius,
-        "strength": NLM_STRENGTH,
+        "strength": strength,
     }
-    for radius in (0, 2)
+    for radius, strength in NLM_STRENGTHS.items()
 }
 FILTERS = NL4D | NLMEANS | PLAIN_NLM
 BM3D: dict[str, Settings] = {
@@ -33,7 +34,7 @@ BM3D: dict[str, Settings] = {
     "one-pass": {"passes": 1, "block_step": 8},
 }
 FFMPEG: dict[str, Settings] = {
-    "nlm-r0": {"graph": f"nlmeans=s={0.9 * NLM_STRENGTH:g}:p=9:r=5"},
+    "nlm-r0": {"graph": f"nlmeans=s={0.9 * NLM_STRENGTHS[0]:g}:p=9:r=5"},
     "hqdn3d": {"graph": "hqdn3d=16:8:4:3"},
 }
 

@@ -160,6 +160,8 @@ def measure(
     # A run lasts three batches or more, which must hold the scored frames.
     threads = int(cell.settings.get("vs_threads", limits.batch))
     batch = max(SCORED.stop // 2, 0 if cell.tool in UNBATCHED_TOOLS else threads)
+    if cell.tool == "vapoursynth":
+        batch = max(batch, PERIOD)  # Loading the footage would be most of its time.
     limits = replace(limits, batch=batch, seconds=math.inf if cell.short else limits.seconds)
     frames = short_frames if cell.short else ENDLESS_FRAMES
     try:
