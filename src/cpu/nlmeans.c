@@ -189,8 +189,15 @@ UF_INLINE void filter_row(const Search *search, const Offsets *offsets, int y, i
     }
 }
 
-UF_INLINE void sweep_as(const Search *search, const Offsets *offsets, int count, int channels,
-                        Mode mode) {
+// Its 27 forms would take most of the time of a build with sanitizers.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SPECIALISED static __attribute__((noinline))
+#else
+#define SPECIALISED UF_INLINE
+#endif
+
+SPECIALISED void sweep_as(const Search *search, const Offsets *offsets, int count, int channels,
+                          Mode mode) {
     const int top = mode == MIRRORED ? -offsets->dy : 0;
     start_columns(search, offsets, top - 1, count, channels);
     for (int y = top; y < search->tile.height; y++)

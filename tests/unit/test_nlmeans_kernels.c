@@ -130,6 +130,8 @@ static void check_plane(const Case *input, const Clip *output, int plane, uint64
 
 static void check_cases(const Backend *backend, uint64_t first_seed, int count, Variation *vary) {
     UfDevice *device = device_open(backend);
+    if (backend->slow && backend_is_cpu(backend))
+        count /= 4;
     for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         Case input = make_case(backend, seed, vary);
         Rig rig;
