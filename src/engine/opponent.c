@@ -9,6 +9,16 @@ UnfleckFormat uf_working_format(const UnfleckFormat *format) {
     return working;
 }
 
+// NaN, infinity or a code out of range in one channel would wipe out the other two, so the sample
+// `step` away stands in for one that is over `most`.
+UF_INLINE float tame_sample(const uint8_t *samples, int sample_size, int index, int step,
+                            float most) {
+    const float sample = uf_sample(samples, sample_size, index);
+    const float other = uf_sample(samples, sample_size, index + step);
+    const float stand_in = fabsf(other) <= most ? other : 0;
+    return sample_size == 1 || fabsf(sample) <= most ? sample : stand_in;
+}
+
 UF_INLINE void mix_samples(UfCanvas *target, int target_size, const UfCanvas *source,
                            int source_size, const float matrix[3][3]) {
     const UfPlane *from = source->pool->layout.planes, *to = target->pool->layout.planes;
@@ -16,7 +26,9 @@ UF_INLINE void mix_samples(UfCanvas *target, int target_size, const UfCanvas *so
     const uint8_t *restrict b = source->memory.data + from[1].offset;
     const uint8_t *restrict c = source->memory.data + from[2].offset;
     const int width = from->width, stride = from->stride;
+    const float most = source_size == 4 ? 65536 : from->peak;
     for (int row = 0; row < from->height * stride; row += stride) {
+        const int step = row ? -stride : from->height > 1 ? stride : 0;
         for (int p = 0; p < 3; p++) {
             uint8_t *restrict result = target->memory.data + to[p].offset;
             UfOutput output = {to[p], to->peak / from->peak, 0};
@@ -24,8 +36,9 @@ UF_INLINE void mix_samples(UfCanvas *target, int target_size, const UfCanvas *so
             const float of_a = matrix[p][0], of_b = matrix[p][1], of_c = matrix[p][2];
             for (int i = row; i < row + width; i++)
                 uf_store(result, output, i,
-                         of_a * uf_sample(a, source_size, i) + of_b * uf_sample(b, source_size, i) +
-                             of_c * uf_sample(c, source_size, i));
+                         of_a * tame_sample(a, source_size, i, step, most) +
+                             of_b * tame_sample(b, source_size, i, step, most) +
+                             of_c * tame_sample(c, source_size, i, step, most));
         }
     }
 }

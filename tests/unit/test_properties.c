@@ -112,12 +112,26 @@ static void check_bad_sample(Choices *choices, const Backend *backend) {
     for (int n = 0; n < input.count; n++)
         FOR_EACH_SAMPLE (&c.format, p, x, y) {
             const double code = clip_get(&actual, n, p, x, y);
-            const bool is_bad = n == frame && x == bad_x && y == bad_y;
+            const bool is_bad = n == frame && p == 0 && x == bad_x && y == bad_y;
             REQUIRE(is_bad || fabs(code - clip_get(&expected, n, p, x, y)) < 25,
                     "%g in frame %d, plane %d at %d,%d, from frame %d at %d,%d, depth %d: %s", code,
                     n, p, x, y, frame, bad_x, bad_y, c.format.depth, c.text);
         }
     CLIPS_FREE(&input, &expected, &actual);
+}
+
+TEST(nan_in_red_spares_green_and_blue) {
+    Clip input = clip_new((UnfleckFormat){16, 16, UNFLECK_RGB, .depth = 32}, 1);
+    clip_fill(&input, 0, 1, 100);
+    for (int kind = 0; kind < 8; kind++) {
+        spoil(&input, 0, 5, 7, kind / 2);
+        const UnfleckOptions options = backend_options(*state, kind % 2);
+        Clip output = clip_denoise(&input, &options);
+        for (int p = 1; p < 3; p++)
+            assert_true(fabs(clip_get(&output, 0, p, 5, 7) - 100) < 1);
+        clip_free(&output);
+    }
+    clip_free(&input);
 }
 
 TEST(nan_infinity_and_codes_out_of_range_do_not_spread) {
@@ -174,6 +188,7 @@ int main(void) {
         cmocka_unit_test(flat_clips_black_and_white_among_them_stay_flat),
         cmocka_unit_test(accumulators_hold_radius_8_at_16_bits),
         cmocka_unit_test(strides_change_nothing),
+        cmocka_unit_test(nan_in_red_spares_green_and_blue),
         cmocka_unit_test(nan_infinity_and_codes_out_of_range_do_not_spread),
         cmocka_unit_test(eight_and_sixteen_bits_agree_within_rounding),
         cmocka_unit_test(the_largest_width_and_height_work_and_one_more_is_refused),
