@@ -25,54 +25,70 @@ UF_INLINE int uf_block_sad(const UfBlock *block, const uint8_t *other, int strid
     return square_sad(block->pixels, block->stride, other, stride, size);
 }
 
-// A patch, compared by SSD after the means are made equal. A vector holds rows y and y + 4.
+// A square of UF_MATCH pixels, compared by SSD after the means are made equal. Six vectors hold the
+// left 8 columns of rows y and y + 6, and three the right 4 of rows y, y + 3, y + 6 and y + 9.
+enum { LEFT_PARTS = 6, RIGHT_PARTS = 3, PARTS = LEFT_PARTS + RIGHT_PARTS };
+
 typedef struct UfTemplate {
-    i16x16 rows[4];
+    i16x16 parts[PARTS];
 } UfTemplate;
 
-UF_INLINE u8x32 row_pair(const uint8_t *pixels, ptrdiff_t stride, int y) {
-    return load_halves(pixels + y * stride, pixels + (y + 4) * stride);
+UF_INLINE void load_rows(u8x32 *rows, int count, const uint8_t *pixels, ptrdiff_t stride) {
+    UNROLL
+    for (int y = 0; y < count; y++)
+        rows[y] = load_halves(pixels + y * stride, pixels + (y + LEFT_PARTS) * stride);
 }
 
-// Returns the patch's mean.
+// A part of the square that starts `x` bytes into `rows`.
+UF_INLINE i16x16 part_of(const u8x32 *rows, int x, int part) {
+    typedef uint64_t Eights __attribute__((vector_size(32)));
+    if (part < LEFT_PARTS)
+        return widen_halves(rows[part], x, x + 4);
+    const Eights right = __builtin_shufflevector((Eights)rows[part - LEFT_PARTS],
+                                                 (Eights)rows[part - RIGHT_PARTS], 1, 5, 3, 7);
+    return widen_halves((u8x32)right, x, x + 8);
+}
+
+// Returns the square's mean.
 UF_INLINE int uf_template_load(UfTemplate *reference, const uint8_t *pixels, int stride) {
+    u8x32 rows[LEFT_PARTS];
+    load_rows(rows, LEFT_PARTS, pixels, stride);
     i16x16 sum = {0};
     UNROLL
-    for (int y = 0; y < 4; y++)
-        sum += reference->rows[y] = widen_halves(row_pair(pixels, stride, y), 0);
+    for (int part = 0; part < PARTS; part++)
+        sum += reference->parts[part] = part_of(rows, 0, part);
     const i32x8 sums = multiply_pairs(sum, (i16x16){0} + 1);
-    return (sum_two(sums, sums)[0] + 32) >> 6;
+    return (sum_two(sums, sums)[0] + UF_MATCH_AREA / 2) / UF_MATCH_AREA;
 }
 
-// Compares with the patch that starts `x` bytes into `rows`.
 UF_INLINE int ssd_within(const UfTemplate *reference, const u8x32 *rows, int x) {
     i16x16 sum = {0};
     i32x8 squares = {0};
     UNROLL
-    for (int y = 0; y < 4; y++) {
-        const i16x16 difference = widen_halves(rows[y], x) - reference->rows[y];
+    for (int part = 0; part < PARTS; part++) {
+        const i16x16 difference = part_of(rows, x, part) - reference->parts[part];
         sum += difference;
         squares += multiply_pairs(difference, difference);
     }
     const i32x4 totals = sum_two(squares, multiply_pairs(sum, (i16x16){0} + 1));
-    return totals[0] - (totals[1] * totals[1] >> 6);
+    return totals[0] - (int)((uint32_t)(totals[1] * totals[1]) / UF_MATCH_AREA);
 }
 
 UF_INLINE int uf_template_ssd(const UfTemplate *reference, const uint8_t *other, int stride) {
-    u8x32 rows[4];
-    UNROLL
-    for (int y = 0; y < 4; y++)
-        rows[y] = row_pair(other, stride, y);
+    u8x32 rows[LEFT_PARTS];
+    load_rows(rows, LEFT_PARTS, other, stride);
     return ssd_within(reference, rows, 0);
 }
 
 // The SSD here, left, right, up and down.
 UF_INLINE void uf_template_cross(const UfTemplate *reference, const uint8_t *other, int stride,
                                  int *ssd) {
-    u8x32 rows[6];
+    u8x32 rows[LEFT_PARTS + 2];
+    load_rows(rows, LEFT_PARTS + 2, other - stride - 1, stride);
+    // The next volumes along the row will read on from here.
     UNROLL
-    for (int y = 0; y < 6; y++)
-        rows[y] = row_pair(other - 1, stride, y - 1);
+    for (int y = -1; y <= UF_MATCH; y++)
+        __builtin_prefetch(other + ((ptrdiff_t)y * stride + 64));
     ssd[0] = ssd_within(reference, rows + 1, 1);
     ssd[1] = ssd_within(reference, rows + 1, 0);
     ssd[2] = ssd_within(reference, rows + 1, 2);

@@ -6,23 +6,22 @@ static void store_energy(float *energy, const Block *bands, int first, int end, 
     for (int row = 0; row < 8; row++) {
         f32x8 sum = {0};
         for (int band = first; band < end; band++)
-            sum += bands[band].rows[row] * bands[band].rows[row];
+            sum += row_of(&bands[band], row) * row_of(&bands[band], row);
         store_floats(energy + (ptrdiff_t)8 * row,
                      sum * (scale * scale / (float)uf_max(end - first, 1)));
     }
 }
 
 static void measure_row(const void *opaque, int row, void *scratch) {
-    uint8_t *const *buffers = opaque;
-    const Volumes volumes = volumes_in(buffers);
-    const UfPassPlane *plane = plane_of_row(volumes.pass, &row);
+    const Volumes *volumes = opaque;
+    const UfPassPlane *plane = plane_of_row(volumes->pass, &row);
     const int columns = plane->lattice.x.count;
-    UfNoiseSample *sample = (UfNoiseSample *)buffers[4] + (plane->first_volume + row * columns);
+    UfNoiseSample *sample = (UfNoiseSample *)volumes->buffers[4] + (plane->first_volume + row * columns);
     Block *spatial = scratch, *bands = spatial + UF_MAX_WINDOW;
     for (int column = 0; column < columns; column++, sample++) {
-        const UfVolume volume = uf_volume_at(volumes.tracks, volumes.pass, plane, column, row);
+        const UfVolume volume = uf_volume_at(volumes->tracks, volumes->pass, plane, column, row);
         UfPatch patches[UF_MAX_WINDOW];
-        transform_volume(&volumes, plane, volume, patches, spatial, bands);
+        transform_volume(volumes, plane, volume, patches, spatial, bands);
         const float scale = plane->samples.scale;
         store_energy(sample->still, bands, 0, 1, scale);
         store_energy(sample->slow, bands, 1, uf_min(2, volume.count), scale);
@@ -34,5 +33,7 @@ static void measure_row(const void *opaque, int row, void *scratch) {
 
 UF_CPU_KERNEL(measure, UfPassArgs) {
     (void)args;
-    uf_pool_run(pool, measure_row, buffers, volume_rows((const UfPass *)buffers[0]));
+    Volumes volumes;
+    find_volumes(&volumes, buffers);
+    uf_pool_run(pool, measure_row, &volumes, volume_rows(volumes.pass));
 }

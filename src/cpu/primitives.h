@@ -177,17 +177,19 @@ UF_INLINE u8x32 load_halves(const uint8_t *low, const uint8_t *high) {
 #endif
 }
 
-// Eight bytes of each half, from byte `first` on.
-UF_INLINE i16x16 widen_halves(u8x32 halves, int first) {
+// Of each half, four bytes from `first` on and four from `second` on.
+UF_INLINE i16x16 widen_halves(u8x32 halves, int first, int second) {
 #ifdef __AVX2__
-    const i16x16 bytes = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
-    return (i16x16)_mm256_shuffle_epi8((__m256i)halves,
-                                       (__m256i)(bytes + (int16_t)(INT16_MIN + first)));
+    const i16x16 within = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
+    const i16x16 later = {0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1};
+    const i16x16 picks = within + later * (int16_t)(second - first) + (int16_t)(INT16_MIN + first);
+    return (i16x16)_mm256_shuffle_epi8((__m256i)halves, (__m256i)picks);
 #else
     u16x8 words[2];
     for (int half = 0; half < 2; half++) {
         u8x8 bytes;
-        memcpy(&bytes, (const uint8_t *)&halves + (16 * half + first), sizeof(bytes));
+        memcpy(&bytes, (const uint8_t *)&halves + (16 * half + first), 4);
+        memcpy((uint8_t *)&bytes + 4, (const uint8_t *)&halves + (16 * half + second), 4);
         words[half] = __builtin_convertvector(bytes, u16x8);
     }
     i16x16 result;

@@ -9,8 +9,17 @@
 // gather a batch of volumes first, to lock rarely. Integer sums make the order irrelevant.
 enum { BATCH = 16, STRIPES = 64 };
 
+// The tables of a pass and of its planes, as blocks.
+typedef struct PlaneTables {
+    Block whitening, removal[UF_BAND_KINDS];
+} PlaneTables;
+
 typedef struct Shrink {
     Volumes volumes;
+    Block inverse[UF_PHASES], inverse_transposed[UF_PHASES], sensitivity[UF_BAND_KINDS];
+    Block pooling_down[UF_POOL_TAPS];
+    Bar pooling_across[UF_POOL_TAPS];
+    PlaneTables planes[UF_PASS_PLANES];
     uint32_t *sums;
     atomic_bool (*locks)[UF_MAX_WINDOW][STRIPES]; // By plane.
 } Shrink;
@@ -38,49 +47,52 @@ typedef struct Workspace {
 } Workspace;
 
 // Pools the band's energy over neighbouring frequencies, and returns its mean.
-UF_INLINE float pool_energy(Block *restrict pooled, const Block *band, const UfTables *tables,
-                            const UfPassPlane *plane, bool has_dc) {
-    f32x8 energy[8], sum = {0};
+UF_INLINE float pool_energy(Block *restrict pooled, const Block *band, const Shrink *shrink,
+                            const Block *whitening, bool has_dc) {
+    Block energy;
+    Bar sum = {0};
     UNROLL
-    for (int v = 0; v < 8; v++) {
-        energy[v] =
-            band->rows[v] * band->rows[v] * load_floats(plane->whitening + (ptrdiff_t)8 * v);
-        if (v == 0 && has_dc)
-            energy[0][0] = 0;
-        sum += energy[v];
+    for (int bar = 0; bar < BARS; bar++) {
+        energy.bars[bar] = band->bars[bar] * band->bars[bar] * whitening->bars[bar];
+        if (bar == 0 && has_dc)
+            energy.bars[0] *= 1.0f - (Bar){1};
+        sum += energy.bars[bar];
     }
     UNROLL
-    for (int v = 0; v < 8; v++) {
-        f32x8 column = energy[v] * tables->pooling[0][v], taps[UF_POOL_TAPS];
+    for (int bar = 0; bar < BARS; bar++) {
+        const int v = bar * ROWS_PER_BAR;
+        Bar down = energy.bars[bar] * shrink->pooling_down[0].bars[bar], taps[UF_POOL_TAPS];
         UNROLL
         for (int tap = 1; tap < UF_POOL_TAPS; tap++)
-            column += energy[uf_pool_tap(v, tap)] * tables->pooling[tap][v];
-        pooling_taps(column, taps);
-        f32x8 both = taps[0] * load_floats(tables->pooling[0]);
+            down += bar_of_rows(&energy, uf_pool_tap(v, tap), uf_pool_tap(v + 1, tap)) *
+                    shrink->pooling_down[tap].bars[bar];
+        column_taps(down, taps);
+        Bar both = taps[0] * shrink->pooling_across[0];
         UNROLL
         for (int tap = 1; tap < UF_POOL_TAPS; tap++)
-            both += taps[tap] * load_floats(tables->pooling[tap]);
-        pooled->rows[v] = both;
+            both += taps[tap] * shrink->pooling_across[tap];
+        pooled->bars[bar] = both;
     }
-    return sum_lanes(sum) * (1.0f / 64);
+    return sum_bar(sum) * (1.0f / 64);
 }
 
 // Leaves only the noise in work->bands, and returns the volume's weight.
-UF_INLINE int isolate_noise(Workspace *work, const Volumes *volumes, const UfPassPlane *plane,
+UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink, const UfPassPlane *plane,
                             UfVolume volume) {
-    const UfTables *tables = volumes->tables;
+    const UfTables *tables = shrink->volumes.tables;
+    const PlaneTables *own = &shrink->planes[plane - shrink->volumes.pass->planes];
     const int count = volume.count, first_fast = uf_first_fast_band(count);
     float whitening[UF_MAX_WINDOW], mean[UF_MAX_WINDOW], fast_energy = 0;
     for (int band = 0; band < count; band++) {
         whitening[band] = uf_band_whitening(tables, plane, volume, band);
-        mean[band] = whitening[band] *
-                     pool_energy(&work->energy[band], &work->bands[band], tables, plane, band == 0);
+        mean[band] = whitening[band] * pool_energy(&work->energy[band], &work->bands[band], shrink,
+                                                   &own->whitening, band == 0);
         fast_energy += band >= first_fast ? mean[band] : 0;
     }
     const float precision =
         uf_volume_precision(plane, volume, fast_energy / (float)uf_max(count - first_fast, 1));
 
-    f32x8 kept = {0};
+    Bar removed = {0};
     for (int band = 0; band < count; band++) {
         const int kind = uf_band_kind(band);
         const int below = uf_max(band - 1, 0), above = uf_min(band + 1, count - 1);
@@ -90,19 +102,17 @@ UF_INLINE int isolate_noise(Workspace *work, const Volumes *volumes, const UfPas
         const float from_above = pooling[2] * whitening[above] * precision;
         const float context = uf_band_context(tables, kind, mean[band] * precision);
         UNROLL
-        for (int v = 0; v < 8; v++) {
-            const ptrdiff_t k = (ptrdiff_t)8 * v;
-            const f32x8 ratio =
-                (context + work->energy[below].rows[v] * from_below +
-                 work->energy[band].rows[v] * from_own + work->energy[above].rows[v] * from_above) *
-                load_floats(tables->sensitivity[kind] + k);
-            const f32x8 share =
-                load_floats(plane->removal[kind] + k) / UF_NOISE_SHARE_INVERSE(ratio);
-            work->bands[band].rows[v] *= share;
-            kept += (1.0f - share) * (1.0f - share) * load_floats(plane->spectrum + k);
+        for (int bar = 0; bar < BARS; bar++) {
+            const Bar ratio = (context + work->energy[below].bars[bar] * from_below +
+                               work->energy[band].bars[bar] * from_own +
+                               work->energy[above].bars[bar] * from_above) *
+                              shrink->sensitivity[kind].bars[bar];
+            const Bar share = own->removal[kind].bars[bar] / UF_NOISE_SHARE_INVERSE(ratio);
+            work->bands[band].bars[bar] *= share;
+            removed += share;
         }
     }
-    return uf_volume_weight(sum_lanes(kept), count, volumes->pass->depth);
+    return uf_volume_weight(sum_bar(removed), count, shrink->volumes.pass->depth);
 }
 
 UF_INLINE uint32_t *frame_sums(const Shrink *shrink, int frame) {
@@ -110,13 +120,14 @@ UF_INLINE uint32_t *frame_sums(const Shrink *shrink, int frame) {
     return shrink->sums + pass->sum_slot[frame] * pass->sum_slot_size;
 }
 
-UF_INLINE void filter_volume(Workspace *work, const Shrink *shrink, const UfPassPlane *plane,
+UF_INLINE void filter_volume(Workspace *restrict work, const Shrink *shrink, const UfPassPlane *plane,
                              UfVolume volume) {
     const UfTables *tables = shrink->volumes.tables;
     UfPatch patches[UF_MAX_WINDOW];
     transform_volume(&shrink->volumes, plane, volume, patches, work->spatial, work->bands);
-    const int weight = isolate_noise(work, &shrink->volumes, plane, volume);
+    const int weight = isolate_noise(work, shrink, plane, volume);
     const float scale = (float)weight * tables->sum_scale * plane->samples.scale;
+    restore_time(work->spatial, work->bands, volume.count, tables->temporal[volume.count]);
     for (int i = 0; i < volume.count; i++) {
         const UfPatch patch = patches[i];
         const int index = patch.y * plane->sum_stride + patch.x;
@@ -126,15 +137,13 @@ UF_INLINE void filter_volume(Workspace *work, const Shrink *shrink, const UfPass
                                2);
         __builtin_prefetch(sums + plane->weight_offset, 1, 2);
 
-        Block coefficients, pixels;
-        combine(&coefficients, work->bands, volume.count, &tables->temporal[volume.count][i],
-                volume.count);
-        sandwich(&pixels, tables->inverse_transposed[patch.phase_y], &coefficients,
-                 tables->inverse[patch.phase_x]);
+        Block pixels;
+        sandwich(&pixels, &shrink->inverse_transposed[patch.phase_y], &work->spatial[i],
+                 &shrink->inverse[patch.phase_x]);
         Noise *noise = &work->noise[work->noise_count++];
         UNROLL
         for (int row = 0; row < 8; row++)
-            noise->rows[row] = round_lanes(pixels.rows[row] * scale);
+            noise->rows[row] = round_lanes(row_of(&pixels, row) * scale);
 
         Deposits *deposits = &work->frames[patch.frame];
         deposits->list[deposits->count++] = (Deposit){noise, index, weight};
@@ -197,9 +206,31 @@ static void shrink_row(const void *opaque, int row, void *scratch) {
     }
 }
 
+static void arrange_tables(Shrink *shrink) {
+    const UfTables *tables = shrink->volumes.tables;
+    load_tables(shrink->inverse, (const float *)tables->inverse, UF_PHASES);
+    load_tables(shrink->inverse_transposed, (const float *)tables->inverse_transposed, UF_PHASES);
+    load_tables(shrink->sensitivity, (const float *)tables->sensitivity, UF_BAND_KINDS);
+    for (int tap = 0; tap < UF_POOL_TAPS; tap++) {
+        float down[64];
+        for (int k = 0; k < 64; k++)
+            down[k] = tables->pooling[tap][k / 8];
+        load_tables(&shrink->pooling_down[tap], down, 1);
+        const f32x8 across = load_floats(tables->pooling[tap]);
+        shrink->pooling_across[tap] = join_rows((const f32x8[]){across, across});
+    }
+    for (int p = 0; p < shrink->volumes.pass->plane_count; p++) {
+        const UfPassPlane *plane = &shrink->volumes.pass->planes[p];
+        load_tables(&shrink->planes[p].whitening, plane->whitening, 1);
+        load_tables(shrink->planes[p].removal, (const float *)plane->removal, UF_BAND_KINDS);
+    }
+}
+
 UF_CPU_KERNEL(shrink, UfPassArgs) {
     (void)args;
     atomic_bool locks[UF_PASS_PLANES][UF_MAX_WINDOW][STRIPES] = {0};
-    const Shrink shrink = {volumes_in(buffers), (uint32_t *)buffers[4], locks};
+    Shrink shrink = {.sums = (uint32_t *)buffers[4], .locks = locks};
+    find_volumes(&shrink.volumes, buffers);
+    arrange_tables(&shrink);
     uf_pool_run(pool, shrink_row, &shrink, volume_rows(shrink.volumes.pass));
 }

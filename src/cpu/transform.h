@@ -1,69 +1,27 @@
-// The 3D transform of a volume, with a patch's rows as vectors.
+// The 3D transform of a volume.
 #ifndef UF_CPU_TRANSFORM_H
 #define UF_CPU_TRANSFORM_H
 
-#include "cpu/vector.h"
+#include "cpu/block.h"
 #include "math/volume.h"
-
-typedef struct Block {
-    f32x8 rows[8];
-} Block;
-
-// Broadcasting from memory is nearly free, but compilers prefer shuffles when they can see a store.
-#define THROUGH_MEMORY(block) __asm__("" : "+m"(block))
-
-// product = left * right, as 8x8 matrices.
-UF_INLINE void multiply(Block *restrict product, const float *left, const float *right) {
-    f32x8 sums[8];
-    UNROLL
-    for (int k = 0; k < 8; k++) {
-        const f32x8 row = load_floats(right + (ptrdiff_t)8 * k);
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            sums[i] = k ? sums[i] + left[8 * i + k] * row : left[(ptrdiff_t)8 * i] * row;
-    }
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        product->rows[i] = sums[i];
-}
-
-// result = left * block * right.
-UF_INLINE void sandwich(Block *restrict result, const float *left, const Block *block,
-                        const float *right) {
-    Block half;
-    multiply(&half, left, (const float *)block);
-    THROUGH_MEMORY(half);
-    multiply(result, (const float *)&half, right);
-}
-
-// result = the sum of blocks[i] * weights[i * stride].
-UF_INLINE void combine(Block *restrict result, const Block *blocks, int count, const float *weights,
-                       ptrdiff_t stride) {
-    f32x8 sums[8];
-    UNROLL
-    for (int row = 0; row < 8; row++)
-        sums[row] = blocks[0].rows[row] * weights[0];
-    for (int i = 1; i < count; i++) {
-        UNROLL
-        for (int row = 0; row < 8; row++)
-            sums[row] += blocks[i].rows[row] * weights[i * stride];
-    }
-    UNROLL
-    for (int row = 0; row < 8; row++)
-        result->rows[row] = sums[row];
-}
 
 // What `measure` and `shrink` read.
 typedef struct Volumes {
+    Block forward[UF_PHASES], forward_transposed[UF_PHASES];
     const UfPass *pass;
     uint8_t *tracks;
     const UfTables *tables;
-    const uint8_t *frames;
+    uint8_t *const *buffers;
 } Volumes;
 
-UF_INLINE Volumes volumes_in(uint8_t *const *buffers) {
-    return (Volumes){(const UfPass *)buffers[0], buffers[1], (const UfTables *)buffers[2],
-                     buffers[3]};
+UF_INLINE void find_volumes(Volumes *volumes, uint8_t *const *buffers) {
+    volumes->pass = (const UfPass *)buffers[0];
+    volumes->tracks = buffers[1];
+    volumes->tables = (const UfTables *)buffers[2];
+    volumes->buffers = buffers;
+    load_tables(volumes->forward, (const float *)volumes->tables->forward, UF_PHASES);
+    load_tables(volumes->forward_transposed, (const float *)volumes->tables->forward_transposed,
+                UF_PHASES);
 }
 
 // Jobs are rows of volumes, plane after plane.
@@ -82,21 +40,48 @@ UF_INLINE const UfPassPlane *plane_of_row(const UfPass *pass, int *row) {
     return plane;
 }
 
-UF_INLINE void load_patch(Block *block, const uint8_t *samples, int sample_size, ptrdiff_t stride) {
+// A row of volumes reads more rows of samples at once than processors prefetch by themselves.
+UF_INLINE void load_patch(Block *pixels, const uint8_t *corner, int sample_size, ptrdiff_t stride) {
+    load_block(pixels, corner, sample_size, stride, true);
     UNROLL
     for (int row = 0; row < 8; row++)
-        block->rows[row] = load_finite_samples(samples, sample_size, row * stride);
+        __builtin_prefetch(corner + (row * stride + 40) * sample_size);
+}
+
+// Even bands are symmetric in time and odd ones antisymmetric, which halves the work.
+UF_INLINE void transform_time(Block *restrict bands, Block *restrict patches, int count,
+                              const float *basis) {
+    for (int i = 0; i < count / 2; i++)
+        butterfly(&patches[i], &patches[count - 1 - i], &patches[i], &patches[count - 1 - i]);
+    for (int band = 0; band < count; band += 2)
+        combine(&bands[band], (count + 1) / 2, patches, 1, basis + (ptrdiff_t)band * count, 1);
+    for (int band = 1; band < count; band += 2)
+        combine(&bands[band], count / 2, patches + count - 1, -1, basis + (ptrdiff_t)band * count,
+                1);
+}
+
+UF_INLINE void restore_time(Block *restrict patches, const Block *restrict bands, int count,
+                            const float *basis) {
+    const ptrdiff_t two_bands = (ptrdiff_t)2 * count;
+    for (int i = 0; i < count / 2; i++) {
+        Block even, odd;
+        combine(&even, (count + 1) / 2, bands, 2, basis + i, two_bands);
+        combine(&odd, count / 2, bands + 1, 2, basis + count + i, two_bands);
+        butterfly(&patches[i], &patches[count - 1 - i], &even, &odd);
+    }
+    if (count % 2)
+        combine(&patches[count / 2], (count + 1) / 2, bands, 2, basis + count / 2, two_bands);
 }
 
 // Fills `patches`, and `bands` with the volume's coefficients. `spatial` is working space.
 UF_INLINE void transform_volume(const Volumes *volumes, const UfPassPlane *plane, UfVolume volume,
-                                UfPatch *patches, Block *spatial, Block *bands) {
-    const UfTables *tables = volumes->tables;
+                                UfPatch *restrict patches, Block *restrict spatial,
+                                Block *restrict bands) {
     const UfPlane samples = plane->samples;
     for (int i = 0; i < volume.count; i++) {
         const UfPatch patch = patches[i] = uf_volume_patch(volume, volumes->pass, plane, i);
         const uint8_t *corner =
-            volumes->frames + uf_plane_start(samples, volumes->pass->slot[patch.frame]) +
+            volumes->buffers[3] + uf_plane_start(samples, volumes->pass->slot[patch.frame]) +
             (ptrdiff_t)(patch.y * samples.stride + patch.x) * samples.sample_size;
         Block pixels;
         if (samples.sample_size == 1)
@@ -105,12 +90,10 @@ UF_INLINE void transform_volume(const Volumes *volumes, const UfPassPlane *plane
             load_patch(&pixels, corner, 2, samples.stride);
         else
             load_patch(&pixels, corner, 4, samples.stride);
-        sandwich(&spatial[i], tables->forward[patch.phase_y], &pixels,
-                 tables->forward_transposed[patch.phase_x]);
+        sandwich(&spatial[i], &volumes->forward[patch.phase_y], &pixels,
+                 &volumes->forward_transposed[patch.phase_x]);
     }
-    for (int band = 0; band < volume.count; band++)
-        combine(&bands[band], spatial, volume.count,
-                &tables->temporal[volume.count][(ptrdiff_t)band * volume.count], 1);
+    transform_time(bands, spatial, volume.count, volumes->tables->temporal[volume.count]);
 }
 
 #endif

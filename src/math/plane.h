@@ -7,6 +7,11 @@
 #define UF_PATCH 8       // The side of a transform patch.
 #define UF_MAX_WINDOW 17 // Frames in the longest temporal window.
 
+// Patches are matched with their surroundings: alone, they would be matched by their noise.
+#define UF_MATCH 12
+#define UF_MATCH_MARGIN ((UF_MATCH - UF_PATCH) / 2)
+#define UF_MATCH_AREA (UF_MATCH * UF_MATCH)
+
 // Rows start at multiples of 8 samples. A plane under UF_PATCH samples wide or high is stored at
 // that size, with its edge repeated. At least 64 readable bytes follow every plane.
 typedef struct UfPlane {

@@ -46,8 +46,9 @@ UF_INLINE float uf_band_context(GLOBAL const UfTables *tables, int kind, float m
 #define UF_FIFTH_POWER(x) (((x) * (x)) * ((x) * (x)) * (x))
 #define UF_NOISE_SHARE_INVERSE(ratio) (UF_FIFTH_POWER(ratio) + 1.0f)
 
-// Volumes that keep less noise per patch count for more. `kept` is the sum of gain^2 * spectrum.
-UF_INLINE int uf_volume_weight(float kept, int count, int depth) {
+// Volumes that keep less noise per patch count for more. `removed` is the sum of noise shares.
+UF_INLINE int uf_volume_weight(float removed, int count, int depth) {
+    const float kept = fmaxf((float)(64 * count) - removed, 0);
     return (int)(UF_MAX_WEIGHT * sqrtf((float)count / ((float)depth * (kept + 1))) + 1);
 }
 

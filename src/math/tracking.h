@@ -19,6 +19,11 @@ UF_INLINE GLOBAL const uint8_t *uf_tracker_frame(const UfTracker *tracker, int f
     return tracker->pyramids + uf_plane_start(tracker->pass->luma, tracker->pass->slot[frame]);
 }
 
+// The corner of what is matched for the patch at (x, y).
+UF_INLINE GLOBAL const uint8_t *uf_surroundings(const UfTracker *tracker, GLOBAL const uint8_t *luma, int x, int y) {
+    return luma + ((y - UF_MATCH_MARGIN) * tracker->stride + x - UF_MATCH_MARGIN);
+}
+
 // The minimum of a parabola through three SSDs, in eighths, drawn toward 0 where noise is high.
 UF_INLINE int uf_fraction(int before, int here, int after, int damping) {
     const int curvature = uf_max(before + after - 2 * here, 0) + (here >> 4) * damping / 16 + 1;
@@ -37,7 +42,7 @@ UF_INLINE bool uf_refine(const UfTracker *tracker, int frame, int *x, int *y) {
     GLOBAL const uint8_t *luma = uf_tracker_frame(tracker, frame);
     int ssd[5]; // Here, left, right, up, down.
     for (int step = 0;; step++) {
-        uf_template_cross(&tracker->reference, luma + (*y * tracker->stride + *x), tracker->stride,
+        uf_template_cross(&tracker->reference, uf_surroundings(tracker, luma, *x, *y), tracker->stride,
                           ssd);
         const int goal = ssd[0] - (ssd[0] >> 4) * pass->step_cost / 16;
         const int across = uf_min(ssd[1], ssd[2]), down = uf_min(ssd[3], ssd[4]);
@@ -105,7 +110,7 @@ UF_INLINE int uf_shortlist_partners(const UfTracker *tracker, uint32_t *keys) {
                 !uf_patch_inside(pass, tracker->x + x, tracker->y + y, 0))
                 continue;
             const int ssd = uf_template_ssd(
-                &tracker->reference, luma + ((tracker->y + y) * tracker->stride + tracker->x + x),
+                &tracker->reference, uf_surroundings(tracker, luma, tracker->x + x, tracker->y + y),
                 tracker->stride);
             const uint32_t key = (uint32_t)uf_min(ssd, 0xfffff) << 12 | (y + 32) << 6 | (x + 32);
             if (ssd > tracker->ssd_limit ||
@@ -152,7 +157,7 @@ UF_INLINE void uf_track_volume(GLOBAL const UfPass *pass, GLOBAL uint8_t *tracks
 
     UfTrack track;
     track.brightness = (uint8_t)uf_template_load(
-        &tracker.reference, luma + (tracker.y * tracker.stride + tracker.x), tracker.stride);
+        &tracker.reference, uf_surroundings(&tracker, luma, tracker.x, tracker.y), tracker.stride);
     tracker.ssd_limit = pass->ssd_limit[(track.brightness + 8) >> 4];
     tracker.offsets[pass->centre].x = tracker.offsets[pass->centre].y = 0;
     track.first = (uint8_t)uf_follow(&tracker, fields, -1);

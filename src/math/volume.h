@@ -27,7 +27,6 @@ typedef struct UfLattice {
 typedef struct UfPassPlane {
     float whitening[64];              // 1 / the noise spectrum.
     float removal[UF_BAND_KINDS][64]; // The share of what is shrunk away that this plane removes.
-    float spectrum[64];
     UfPlane samples;
     UfLattice lattice;
     int32_t first_group; // Of the GPU's work-groups.

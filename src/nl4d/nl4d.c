@@ -77,7 +77,7 @@ static void nl4d_pass(UfFilter *filter, const UfWindow *window, const UfNoiseMod
     for (int i = 0; i < window->count; i++)
         pass->sum_slot[i] = sum_slot_of(nl4d, window->number[i]);
     pass->partner_radius = options->spatial_radius;
-    pass->partners_below = (int)UF_TUNED(PARTNERS_BELOW, 3);
+    pass->partners_below = 2;
     uf_shrinkage_fill_tracking(pass, &noise[store->cleaned[0] ? 0 : 1], nl4d->options);
     for (int p = 0; p < UF_MAX_PLANES; p++) {
         if (!store->cleaned[p] || noise[p].variance <= 0)

@@ -97,10 +97,8 @@ void uf_shrinkage_fill_plane(UfPassPlane *plane, int index, const UfNoiseModel *
                       (coarse ? UF_TUNED(COARSE_STRENGTH, 1.0f) : 1);
     plane->uses_partners = !coarse;
     fill_removal(plane, coarse);
-    for (int k = 0; k < 64; k++) {
-        plane->spectrum[k] = noise->spectrum[k];
+    for (int k = 0; k < 64; k++)
         plane->whitening[k] = 1 / noise->spectrum[k];
-    }
     const float unit = plane->samples.scale * plane->samples.scale;
     for (int i = 0; i < UF_CURVE_POINTS; i++)
         plane->curve[i] = (options->noise_map ? noise->curve[i] : noise->variance) / unit;
@@ -130,7 +128,7 @@ void uf_shrinkage_fill_tracking(UfPass *pass, const UfNoiseModel *noise,
     float squares = 0;
     for (int k = 1; k < 64; k++)
         squares += noise->spectrum[k] * noise->spectrum[k];
-    const float scatter = sqrtf(2 * squares) / 64;
+    const float scatter = sqrtf(2 * squares / (64 * UF_MATCH_AREA));
     // The mismatch at which uf_match_confidence() would fall to c_min, made more patient.
     const float c_min = options->nl4d.c_min;
     const float excess =
@@ -139,7 +137,7 @@ void uf_shrinkage_fill_tracking(UfPass *pass, const UfNoiseModel *noise,
         const float limit = sqrtf(2 * noise->curve[i] * noise->spread *
                                   (1 + UF_TUNED(CUT_SCATTER, 3.0f) * scatter)) +
                             excess;
-        pass->ssd_limit[i] = c_min > 0 ? (int)fminf(64 * limit * limit, 1e9f) : INT32_MAX;
+        pass->ssd_limit[i] = c_min > 0 ? (int)fminf(UF_MATCH_AREA * limit * limit, 1e9f) : INT32_MAX;
     }
     pass->refine = options->nl4d.refine;
     fill_psy(&pass->psy, noise, &options->nl4d.psy);

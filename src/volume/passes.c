@@ -54,8 +54,8 @@ UfPass *uf_pass_begin(UfPasses *passes, const UfWindow *window, int depth, UfLat
                      .centre = window->centre,
                      .depth = depth,
                      .refine = 2,
-                     .step_cost = (int)UF_TUNED(STEP_COST, 40),
-                     .fraction_damping = (int)UF_TUNED(FRACTION_DAMPING, 32)};
+                     .step_cost = (int)UF_TUNED(STEP_COST, 22),
+                     .fraction_damping = (int)UF_TUNED(FRACTION_DAMPING, 18)};
     memcpy(pass->slot, window->slot, sizeof(*pass->slot) * window->count);
     for (int i = 0; i < UF_CURVE_POINTS; i++)
         pass->ssd_limit[i] = INT32_MAX;

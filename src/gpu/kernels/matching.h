@@ -3,6 +3,7 @@
 #define UF_GPU_MATCHING_H
 
 #include "gpu/kernels/dialect.h"
+#include "math/plane.h"
 
 // Reads `count` words from any address, touching up to three bytes before and four after.
 UF_INLINE void load_words(uint32_t *words, GLOBAL const uint8_t *bytes, int count) {
@@ -74,78 +75,102 @@ UF_INLINE int uf_block_sad(const UfBlock *block, GLOBAL const uint8_t *other, in
     return (int)sum;
 }
 
-// A patch, compared by SSD after the means are made equal.
-typedef struct UfTemplate {
-    uint32_t words[8][2];
-    uint32_t sum, squares;
-} UfTemplate;
+// A square of UF_MATCH pixels, compared by SSD after the means are made equal.
+#define MATCH_WORDS (UF_MATCH / 4)
 
 typedef struct Moments {
-    uint32_t sum, squares, products;
+    uint32_t sum, squares;
 } Moments;
 
-UF_INLINE void add_moments(Moments *moments, uint32_t pixels, uint32_t reference) {
-    moments->sum = bytes_dot(pixels, 0x01010101, moments->sum);
-    moments->squares = bytes_dot(pixels, pixels, moments->squares);
-    moments->products = bytes_dot(pixels, reference, moments->products);
-}
+typedef struct UfTemplate {
+    uint32_t rows[UF_MATCH][MATCH_WORDS];
+    Moments moments;
+} UfTemplate;
 
-UF_INLINE int ssd_from_moments(const UfTemplate *reference, Moments moments) {
-    const int drift = (int)(reference->sum - moments.sum);
-    return (int)(reference->squares + moments.squares - 2 * moments.products) -
-           (drift * drift >> 6);
-}
-
-// Returns the patch's mean.
-UF_INLINE int uf_template_load(UfTemplate *reference, GLOBAL const uint8_t *pixels, int stride) {
-    Moments moments = {0, 0, 0};
+UF_INLINE void add_moments(Moments *moments, const uint32_t *row) {
     UNROLL
-    for (int y = 0; y < 8; y++) {
-        load_words(reference->words[y], pixels + y * stride, 2);
-        add_moments(&moments, reference->words[y][0], 0);
-        add_moments(&moments, reference->words[y][1], 0);
+    for (int i = 0; i < MATCH_WORDS; i++) {
+        moments->sum = bytes_dot(row[i], 0x01010101, moments->sum);
+        moments->squares = bytes_dot(row[i], row[i], moments->squares);
     }
-    reference->sum = moments.sum;
-    reference->squares = moments.squares;
-    return (int)(moments.sum + 32) >> 6;
+}
+
+// Adds the products with row y of the template, if it has such a row.
+UF_INLINE void add_products(uint32_t *products, const uint32_t *row, const UfTemplate *reference,
+                            int y) {
+    UNROLL
+    for (int i = 0; i < MATCH_WORDS; i++)
+        if (y >= 0 && y < UF_MATCH)
+            *products = bytes_dot(row[i], reference->rows[y][i], *products);
+}
+
+UF_INLINE int ssd_from_moments(const UfTemplate *reference, Moments moments, uint32_t products) {
+    const uint32_t drift = reference->moments.sum - moments.sum;
+    return (int)(reference->moments.squares + moments.squares - 2 * products -
+                 drift * drift / UF_MATCH_AREA);
+}
+
+// Returns the square's mean.
+UF_INLINE int uf_template_load(UfTemplate *reference, GLOBAL const uint8_t *pixels, int stride) {
+    reference->moments.sum = reference->moments.squares = 0;
+    UNROLL
+    for (int y = 0; y < UF_MATCH; y++) {
+        load_words(reference->rows[y], pixels + y * stride, MATCH_WORDS);
+        add_moments(&reference->moments, reference->rows[y]);
+    }
+    return (int)(reference->moments.sum + UF_MATCH_AREA / 2) / UF_MATCH_AREA;
 }
 
 UF_INLINE int uf_template_ssd(const UfTemplate *reference, GLOBAL const uint8_t *other,
                               int stride) {
-    Moments moments = {0, 0, 0};
+    Moments moments = {0, 0};
+    uint32_t products = 0;
     UNROLL
-    for (int y = 0; y < 8; y++) {
-        uint32_t row[2];
-        load_words(row, other + y * stride, 2);
-        add_moments(&moments, row[0], reference->words[y][0]);
-        add_moments(&moments, row[1], reference->words[y][1]);
+    for (int y = 0; y < UF_MATCH; y++) {
+        uint32_t row[MATCH_WORDS];
+        load_words(row, other + y * stride, MATCH_WORDS);
+        add_moments(&moments, row);
+        add_products(&products, row, reference, y);
     }
-    return ssd_from_moments(reference, moments);
+    return ssd_from_moments(reference, moments, products);
 }
 
 // The SSD here, left, right, up and down.
 UF_INLINE void uf_template_cross(const UfTemplate *reference, GLOBAL const uint8_t *other,
                                  int stride, int *ssd) {
-    Moments moments[5] = {{0, 0, 0}};
+    // Here, up and down share their columns, so their moments are differences of running totals.
+    Moments left = {0, 0}, right = {0, 0}, above[UF_MATCH + 3] = {{0, 0}};
+    uint32_t products[5] = {0};
     UNROLL
-    for (int y = -1; y <= 8; y++) {
-        uint32_t row[3];
-        load_words(row, other + (y * stride - 1), 3);
+    for (int y = -1; y <= UF_MATCH; y++) {
+        uint32_t row[MATCH_WORDS + 1], middle[MATCH_WORDS], moved[MATCH_WORDS];
+        load_words(row, other + (y * stride - 1), MATCH_WORDS + 1);
         UNROLL
-        for (int place = 0; place < 5; place++) {
-            const int shift = place == 1 ? 0 : place == 2 ? 16 : 8;
-            const int reference_row = y + (place == 3) - (place == 4);
-            if (reference_row < 0 || reference_row >= 8)
-                continue;
-            add_moments(&moments[place], bytes_across(row[0], row[1], shift),
-                        reference->words[reference_row][0]);
-            add_moments(&moments[place], bytes_across(row[1], row[2], shift),
-                        reference->words[reference_row][1]);
+        for (int i = 0; i < MATCH_WORDS; i++) {
+            middle[i] = bytes_across(row[i], row[i + 1], 8);
+            moved[i] = bytes_across(row[i], row[i + 1], 16);
         }
+        above[y + 2] = above[y + 1];
+        add_moments(&above[y + 2], middle);
+        if (y >= 0 && y < UF_MATCH) {
+            add_moments(&left, row);
+            add_moments(&right, moved);
+        }
+        add_products(&products[0], middle, reference, y);
+        add_products(&products[1], row, reference, y);
+        add_products(&products[2], moved, reference, y);
+        add_products(&products[3], middle, reference, y + 1);
+        add_products(&products[4], middle, reference, y - 1);
     }
+    ssd[1] = ssd_from_moments(reference, left, products[1]);
+    ssd[2] = ssd_from_moments(reference, right, products[2]);
     UNROLL
-    for (int place = 0; place < 5; place++)
-        ssd[place] = ssd_from_moments(reference, moments[place]);
+    for (int top = 0; top < 3; top++) {
+        const int place = top == 0 ? 3 : top == 1 ? 0 : 4;
+        const Moments moments = {above[top + UF_MATCH].sum - above[top].sum,
+                                 above[top + UF_MATCH].squares - above[top].squares};
+        ssd[place] = ssd_from_moments(reference, moments, products[place]);
+    }
 }
 
 #endif
