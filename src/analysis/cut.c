@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-enum { BLOCK = 8, RANGE = 4, SIDE = UF_THUMBNAIL_SIZE + 2 * RANGE };
+enum { BLOCK = 8, RANGE = 4, SIDE = UF_THUMBNAIL_SIZE + 2 * RANGE, MOST_MISMATCH = 80 };
 
 // Sums over a rectangle.
 typedef struct Spread {
@@ -94,8 +94,8 @@ static int best_sad(const uint8_t *block, int stride, const uint8_t *relit) {
     return best;
 }
 
-// Whether motion explains the frame much better than each block's own mean does.
-static bool motion_explains(const uint8_t *frame, const uint8_t *previous, int stride, Area area) {
+// What motion leaves unexplained, in percent of what each block's own mean leaves.
+static int unexplained_share(const uint8_t *frame, const uint8_t *previous, int stride, Area area) {
     uint8_t storage[SIDE * SIDE];
     uint8_t *relit = storage + (ptrdiff_t)RANGE * SIDE + RANGE;
     relight(relit, frame, previous, stride, area);
@@ -112,15 +112,54 @@ static bool motion_explains(const uint8_t *frame, const uint8_t *previous, int s
                 uf_min(best_sad(block, stride, relit + (ptrdiff_t)y * SIDE + x), 2 * own);
         }
     }
-    return 10 * unexplained < 7 * detail;
+    return 100 * unexplained / detail;
+}
+
+static int mismatch(const uint8_t *frame, const uint8_t *previous, int stride, Area area) {
+    return uf_max(unexplained_share(frame, previous, stride, area),
+                  unexplained_share(previous, frame, stride, area));
+}
+
+// What two frames share when one is moved against the other.
+typedef struct Overlap {
+    const uint8_t *frame, *previous;
+    Area area;
+} Overlap;
+
+static int mean_difference(Overlap overlap, int stride) {
+    int sum = 0;
+    for (int y = 0; y < overlap.area.height; y++)
+        for (int x = 0; x < overlap.area.width; x++)
+            sum += abs(overlap.frame[y * stride + x] - overlap.previous[y * stride + x]);
+    return 256 * sum / (overlap.area.width * overlap.area.height);
+}
+
+// A whip pan moves the whole picture further than blocks are sought.
+static Overlap best_overlap(const uint8_t *frame, const uint8_t *previous, int stride, Area area) {
+    Overlap best = {frame, previous, area};
+    int least = INT32_MAX;
+    for (int dy = -area.height / 4; dy <= area.height / 4; dy++) {
+        for (int dx = -area.width / 4; dx <= area.width / 4; dx++) {
+            const Overlap overlap = {frame + (uf_max(dy, 0) * stride + uf_max(dx, 0)),
+                                     previous + (uf_max(-dy, 0) * stride + uf_max(-dx, 0)),
+                                     {0, 0, area.width - abs(dx), area.height - abs(dy)}};
+            const int difference = mean_difference(overlap, stride);
+            best = difference < least ? overlap : best;
+            least = uf_min(difference, least);
+        }
+    }
+    return best;
 }
 
 bool uf_thumbnails_unrelated(const uint8_t *frame, const uint8_t *previous, UfPlane level) {
     const Area area = changed_area(frame, previous, level);
     if (area.width <= 0 || 3 * area.width * area.height < level.width * level.height)
         return false;
-    const ptrdiff_t corner = (ptrdiff_t)area.top * level.stride + area.left;
-    return layout_changed(frame + corner, previous + corner, level.stride, area) &&
-           !(motion_explains(frame + corner, previous + corner, level.stride, area) &&
-             motion_explains(previous + corner, frame + corner, level.stride, area));
+    frame += (ptrdiff_t)area.top * level.stride + area.left;
+    previous += (ptrdiff_t)area.top * level.stride + area.left;
+    if (!layout_changed(frame, previous, level.stride, area) ||
+        mismatch(frame, previous, level.stride, area) < MOST_MISMATCH)
+        return false;
+    const Overlap panned = best_overlap(frame, previous, level.stride, area);
+    return mismatch(panned.frame, panned.previous, level.stride, panned.area) >= MOST_MISMATCH;
 }
