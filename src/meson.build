@@ -29,6 +29,7 @@ library_sources = files(
   'nlmeans/weights.c',
   'noise/curve.c',
   'noise/fit.c',
+  'noise/fitter.c',
   'noise/meter.c',
   'noise/model.c',
   'noise/still.c',

@@ -68,8 +68,8 @@ static void lay_out_fields(UfAnalysis *analysis, UfStore *store) {
     store->fields = uf_buffer_new(store->device, sizeof(UfVector) * size * store->slot_count);
 }
 
-bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options) {
-    *analysis = (UfAnalysis){.store = store, .options = options};
+bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options, bool follows_motion) {
+    *analysis = (UfAnalysis){.store = store, .options = options, .follows_motion = follows_motion};
     lay_out_pyramid(analysis, store);
     lay_out_fields(analysis, store);
     const UfPlane top = analysis->levels[analysis->level_count - 1];
@@ -109,9 +109,6 @@ static void launch_pyramid(const UfAnalysis *analysis, int slot) {
         args.level = analysis->levels[i];
         UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, halve, &args, store->pyramids);
     }
-    uf_download(store->device, UF_QUEUE_ANALYSIS, store->pyramids,
-                uf_plane_start(args.level, slot) - corner_offset(args.level),
-                summary_of(analysis, slot), analysis->thumbnail_size);
 }
 
 static void launch_coarse_planes(const UfStore *store, int slot) {
@@ -145,19 +142,28 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
     args.field = store->field;
     args.stiffness = (int)fminf(ceilf(options->field_lambda * UF_TUNED(FIELD_STIFFNESS, 16)), 4096);
     UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, regularise, &args, store->pyramids, store->fields);
-    uf_download(store->device, UF_QUEUE_ANALYSIS, store->fields,
-                sizeof(UfVector) * store->field.slot_size * slot,
-                summary_of(analysis, slot) + analysis->thumbnail_size, analysis->summary_size);
 }
 
 void uf_analysis_launch(const UfAnalysis *analysis, int slot, int previous_slot) {
     launch_pyramid(analysis, slot);
     launch_coarse_planes(analysis->store, slot);
-    if (previous_slot >= 0)
+    if (analysis->follows_motion && previous_slot >= 0)
         launch_motion(analysis, slot, previous_slot);
 }
 
-UfComparison uf_analysis_compare(const UfAnalysis *analysis, int slot, int previous_slot) {
+void uf_analysis_report(const UfAnalysis *analysis, int slot) {
+    const UfStore *store = analysis->store;
+    const UfPlane top = analysis->levels[analysis->level_count - 1];
+    uf_download(store->device, UF_QUEUE_REPORT, store->pyramids,
+                uf_plane_start(top, slot) - corner_offset(top), summary_of(analysis, slot),
+                analysis->thumbnail_size);
+    if (analysis->follows_motion)
+        uf_download(store->device, UF_QUEUE_REPORT, store->fields,
+                    sizeof(UfVector) * store->field.slot_size * slot,
+                    summary_of(analysis, slot) + analysis->thumbnail_size, analysis->summary_size);
+}
+
+static UfComparison sum_segments(const UfAnalysis *analysis, int slot) {
     const UfField field = analysis->store->field;
     const int area = field.block_size * field.block_size, per_row = uf_segments_per_row(field);
     const UfSegment *segments =
@@ -169,13 +175,19 @@ UfComparison uf_analysis_compare(const UfAnalysis *analysis, int slot, int previ
         analysis->scratch[i] = (float)segments[i].matched / (float)(blocks * area);
         unmoved += segments[i].unmoved;
     }
-    const UfPlane top = analysis->levels[analysis->level_count - 1];
     return (UfComparison){
-        .unrelated =
-            analysis->options->detect_scenes &&
-            uf_thumbnails_unrelated(summary_of(analysis, slot) + corner_offset(top),
-                                    summary_of(analysis, previous_slot) + corner_offset(top), top),
         .matched = uf_quantile(analysis->scratch, analysis->segment_count, 0.5f),
         .unmoved = (float)unmoved / ((float)area * (float)(field.columns * field.rows)),
     };
+}
+
+UfComparison uf_analysis_compare(const UfAnalysis *analysis, int slot, int previous_slot) {
+    UfComparison comparison =
+        analysis->follows_motion ? sum_segments(analysis, slot) : (UfComparison){0};
+    const UfPlane top = analysis->levels[analysis->level_count - 1];
+    comparison.unrelated =
+        analysis->options->detect_scenes &&
+        uf_thumbnails_unrelated(summary_of(analysis, slot) + corner_offset(top),
+                                summary_of(analysis, previous_slot) + corner_offset(top), top);
+    return comparison;
 }

@@ -10,6 +10,7 @@
 typedef struct UfAnalysis {
     const UfStore *store;
     const UnfleckOptions *options;
+    bool follows_motion; // Otherwise only cuts are found.
     int level_count;  // The last level is the thumbnail.
     int search_count; // Levels on which motion is sought.
     UfPlane levels[UF_MAX_LEVELS];
@@ -28,13 +29,16 @@ typedef struct UfComparison {
 } UfComparison;
 
 // Also sets up the store's luma, pyramids, field and fields. False if host memory runs out.
-bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options);
+bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options, bool follows_motion);
 void uf_analysis_close(UfAnalysis *analysis);
 
 // Queues the work on UF_QUEUE_ANALYSIS. The first frame has a `previous_slot` of -1.
 void uf_analysis_launch(const UfAnalysis *analysis, int slot, int previous_slot);
 
-// Once that work is done.
+// Queues the download of its results on UF_QUEUE_REPORT.
+void uf_analysis_report(const UfAnalysis *analysis, int slot);
+
+// Once they have arrived.
 UfComparison uf_analysis_compare(const UfAnalysis *analysis, int slot, int previous_slot);
 
 #endif

@@ -9,17 +9,14 @@
 // gather a batch of volumes first, to lock rarely. Integer sums make the order irrelevant.
 enum { BATCH = 16, STRIPES = 64 };
 
-// The tables of a pass and of its planes, as blocks.
-typedef struct PlaneTables {
-    Block whitening, removal[UF_BAND_KINDS];
-} PlaneTables;
+#define WITHOUT_DC (1.0f - (Bar){1})
 
 typedef struct Shrink {
     Volumes volumes;
     Block inverse[UF_PHASES], inverse_transposed[UF_PHASES], sensitivity[UF_BAND_KINDS];
     Block pooling_down[UF_POOL_TAPS];
     Bar pooling_across[UF_POOL_TAPS];
-    PlaneTables planes[UF_PASS_PLANES];
+    Block whitening[UF_PASS_PLANES], blotch_share;
     uint32_t *sums;
     atomic_bool (*locks)[UF_MAX_WINDOW][STRIPES]; // By plane.
 } Shrink;
@@ -55,7 +52,7 @@ UF_INLINE float pool_energy(Block *restrict pooled, const Block *band, const Shr
     for (int bar = 0; bar < BARS; bar++) {
         energy.bars[bar] = band->bars[bar] * band->bars[bar] * whitening->bars[bar];
         if (bar == 0 && has_dc)
-            energy.bars[0] *= 1.0f - (Bar){1};
+            energy.bars[0] *= WITHOUT_DC;
         sum += energy.bars[bar];
     }
     UNROLL
@@ -80,13 +77,13 @@ UF_INLINE float pool_energy(Block *restrict pooled, const Block *band, const Shr
 UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink, const UfPassPlane *plane,
                             UfVolume volume) {
     const UfTables *tables = shrink->volumes.tables;
-    const PlaneTables *own = &shrink->planes[plane - shrink->volumes.pass->planes];
+    const Block *own = &shrink->whitening[plane - shrink->volumes.pass->planes];
     const int count = volume.count, first_fast = uf_first_fast_band(count);
     float whitening[UF_MAX_WINDOW], mean[UF_MAX_WINDOW], fast_energy = 0;
     for (int band = 0; band < count; band++) {
         whitening[band] = uf_band_whitening(tables, plane, volume, band);
         mean[band] = whitening[band] * pool_energy(&work->energy[band], &work->bands[band], shrink,
-                                                   &own->whitening, band == 0);
+                                                   own, band == 0);
         fast_energy += band >= first_fast ? mean[band] : 0;
     }
     const float precision =
@@ -107,12 +104,20 @@ UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink, cons
                                work->energy[band].bars[bar] * from_own +
                                work->energy[above].bars[bar] * from_above) *
                               shrink->sensitivity[kind].bars[bar];
-            const Bar share = own->removal[kind].bars[bar] / UF_NOISE_SHARE_INVERSE(ratio);
+            Bar share = 1.0f / UF_NOISE_SHARE_INVERSE(ratio);
+            if (bar == 0 && band == 0)
+                share *= WITHOUT_DC;
             work->bands[band].bars[bar] *= share;
             removed += share;
         }
     }
     return uf_volume_weight(sum_bar(removed), count, shrink->volumes.pass->depth);
+}
+
+UF_INLINE void keep_blotches(Block *bands, int count, const Block *share) {
+    for (int bar = 0; bar < BARS; bar++)
+        bands->bars[bar] *= share->bars[bar];
+    memset(bands + 1, 0, sizeof(Block) * (count - 1));
 }
 
 UF_INLINE uint32_t *frame_sums(const Shrink *shrink, int frame) {
@@ -127,6 +132,8 @@ UF_INLINE void filter_volume(Workspace *restrict work, const Shrink *shrink, con
     transform_volume(&shrink->volumes, plane, volume, patches, work->spatial, work->bands);
     const int weight = isolate_noise(work, shrink, plane, volume);
     const float scale = (float)weight * tables->sum_scale * plane->samples.scale;
+    if (plane->is_coarse)
+        keep_blotches(work->bands, volume.count, &shrink->blotch_share);
     restore_time(work->spatial, work->bands, volume.count, tables->temporal[volume.count]);
     for (int i = 0; i < volume.count; i++) {
         const UfPatch patch = patches[i];
@@ -206,7 +213,7 @@ static void shrink_row(const void *opaque, int row, void *scratch) {
     }
 }
 
-static void arrange_tables(Shrink *shrink) {
+static void arrange_tables(Shrink *shrink, const UfPassArgs *args) {
     const UfTables *tables = shrink->volumes.tables;
     load_tables(shrink->inverse, (const float *)tables->inverse, UF_PHASES);
     load_tables(shrink->inverse_transposed, (const float *)tables->inverse_transposed, UF_PHASES);
@@ -214,23 +221,20 @@ static void arrange_tables(Shrink *shrink) {
     for (int tap = 0; tap < UF_POOL_TAPS; tap++) {
         float down[64];
         for (int k = 0; k < 64; k++)
-            down[k] = tables->pooling[tap][k / 8];
+            down[k] = args->pooling[tap][k / 8];
         load_tables(&shrink->pooling_down[tap], down, 1);
-        const f32x8 across = load_floats(tables->pooling[tap]);
+        const f32x8 across = load_floats(args->pooling[tap]);
         shrink->pooling_across[tap] = join_rows((const f32x8[]){across, across});
     }
-    for (int p = 0; p < shrink->volumes.pass->plane_count; p++) {
-        const UfPassPlane *plane = &shrink->volumes.pass->planes[p];
-        load_tables(&shrink->planes[p].whitening, plane->whitening, 1);
-        load_tables(shrink->planes[p].removal, (const float *)plane->removal, UF_BAND_KINDS);
-    }
+    load_tables(&shrink->blotch_share, tables->blotch_share, 1);
+    for (int p = 0; p < shrink->volumes.pass->plane_count; p++)
+        load_tables(&shrink->whitening[p], shrink->volumes.pass->planes[p].whitening, 1);
 }
 
 UF_CPU_KERNEL(shrink, UfPassArgs) {
-    (void)args;
     atomic_bool locks[UF_PASS_PLANES][UF_MAX_WINDOW][STRIPES] = {0};
     Shrink shrink = {.sums = (uint32_t *)buffers[4], .locks = locks};
     find_volumes(&shrink.volumes, buffers);
-    arrange_tables(&shrink);
+    arrange_tables(&shrink, args);
     uf_pool_run(pool, shrink_row, &shrink, volume_rows(shrink.volumes.pass));
 }

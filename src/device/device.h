@@ -12,6 +12,8 @@
 typedef enum UfQueue {
     UF_QUEUE_UPLOAD,
     UF_QUEUE_ANALYSIS,
+    UF_QUEUE_REPORT,   // Downloads the analysis, which need not wait behind a frame's download.
+    UF_QUEUE_TRACKING, // Runs a pass ahead of the filter, which hides its slowest threads.
     UF_QUEUE_FILTER,
     UF_QUEUE_DOWNLOAD,
     UF_QUEUE_COUNT,
@@ -93,6 +95,12 @@ static inline void uf_upload(UfDevice *device, UfQueue queue, UfBuffer *buffer, 
 static inline void uf_download(UfDevice *device, UfQueue queue, UfBuffer *buffer, uint64_t offset,
                                void *host, size_t size) {
     device->ops->download(device, queue, &(UfCopy){buffer, offset, size, host, size, size, 1});
+}
+
+// Holds later work on `to` until all that is now on `from` has run.
+static inline void uf_hand_over(UfDevice *device, UfFence *fence, UfQueue from, UfQueue to) {
+    device->ops->fence_place(device, from, fence);
+    device->ops->fence_await(device, to, fence);
 }
 
 #define UF_LAUNCH(device, queue, name, args, ...)                                                  \

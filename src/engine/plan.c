@@ -30,7 +30,8 @@ int uf_plan_make(UfPlan *plan, const UnfleckFormat *format, const UnfleckOptions
     plan->working_output = uf_layout_of_frame(&working_output);
     plan->algorithm = options->algorithm == UNFLECK_NLMEANS ? &uf_nlmeans : &uf_nl4d;
     plan->needs = plan->algorithm->needs(options);
-    plan->analyses = plan->needs.motion || plan->needs.noise || options->export_motion ||
+    plan->follows_motion = plan->needs.motion || plan->needs.noise || options->export_motion;
+    plan->analyses = plan->follows_motion ||
                      (options->detect_scenes && (plan->needs.radius || options->export_source));
     plan_reach(plan);
     return UNFLECK_OK;

@@ -13,7 +13,7 @@ typedef struct UfPlan {
     UfLayout working_input, working_output;
     const UfAlgorithm *algorithm;
     UfNeeds needs;
-    bool analyses;
+    bool analyses, follows_motion;
     UfWindowShape window;
     int reach;
     int behind, ahead; // The frames around a picture that must be on the device to finish it.

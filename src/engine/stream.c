@@ -14,7 +14,7 @@ bool uf_stream_open(UfStream *stream, const UfPlan *plan, UfDevice *device, int 
         stream->slots[i].arrived = device->ops->fence_new(device);
         stream->slots[i].vacated = device->ops->fence_new(device);
     }
-    if (plan->analyses && !uf_analysis_open(&stream->analysis, &stream->store, &plan->options))
+    if (plan->analyses && !uf_analysis_open(&stream->analysis, &stream->store, &plan->options, plan->follows_motion))
         return false;
     if (plan->needs.noise && !uf_meter_open(&stream->meter, &stream->store, &plan->options,
                                             &stream->timeline, plan->input.family == UNFLECK_RGB))
@@ -58,12 +58,6 @@ bool uf_stream_has_room(const UfStream *stream) {
     return stream->pushed - stream->retained < stream->store.slot_count;
 }
 
-static void hand_over(UfStream *stream, UfQueue from, UfQueue to) {
-    UfDevice *device = stream->store.device;
-    device->ops->fence_place(device, from, stream->handover);
-    device->ops->fence_await(device, to, stream->handover);
-}
-
 void uf_stream_push(UfStream *stream, const UfCanvas *frame, const UfCanvas *guide, bool marked) {
     const UfStore *store = &stream->store;
     UfDevice *device = store->device;
@@ -75,11 +69,13 @@ void uf_stream_push(UfStream *stream, const UfCanvas *frame, const UfCanvas *gui
     if (guide)
         uf_store_upload(store, store->guides, slot, guide, stream->field);
     if (stream->plan->analyses) {
-        hand_over(stream, UF_QUEUE_UPLOAD, UF_QUEUE_ANALYSIS);
+        uf_hand_over(device, stream->handover, UF_QUEUE_UPLOAD, UF_QUEUE_ANALYSIS);
         uf_analysis_launch(&stream->analysis, slot,
                            number > stream->timeline.first ? slot_of(stream, number - 1) : -1);
+        uf_hand_over(device, stream->handover, UF_QUEUE_ANALYSIS, UF_QUEUE_REPORT);
+        uf_analysis_report(&stream->analysis, slot);
     }
-    device->ops->fence_place(device, stream->plan->analyses ? UF_QUEUE_ANALYSIS : UF_QUEUE_UPLOAD,
+    device->ops->fence_place(device, stream->plan->analyses ? UF_QUEUE_REPORT : UF_QUEUE_UPLOAD,
                              stream->slots[slot].arrived);
 }
 
@@ -196,7 +192,7 @@ void uf_stream_emit(UfStream *stream, UfCanvas *canvas, void *vectors) {
                     sizeof(UfVector) *
                         ((uint64_t)slot * store->field.slot_size + store->field.offset),
                     vectors, sizeof(UfVector) * store->field.columns * store->field.rows);
-    hand_over(stream, UF_QUEUE_FILTER, UF_QUEUE_DOWNLOAD);
+    uf_hand_over(store->device, stream->handover, UF_QUEUE_FILTER, UF_QUEUE_DOWNLOAD);
     uf_store_download(store, output_slot, canvas, stream->field);
     stream->next++;
     stream->prepared = false;

@@ -317,7 +317,7 @@ static void create_context(Cuda *cuda) {
     // The host waits for the analysis, whose small kernels should not queue behind the filter's.
     for (int i = 0; i < UF_QUEUE_COUNT && !cuda->base.status; i++)
         CALL(cuda, cuStreamCreateWithPriority, &cuda->streams[i], CU_STREAM_NON_BLOCKING,
-             i == UF_QUEUE_ANALYSIS ? -1 : 0);
+             i == UF_QUEUE_FILTER ? 0 : -1);
     // The smallest module shows now, while OpenCL can still take over, if the driver rejects ours.
     if (!cuda->base.status)
         load_kernel(cuda, UF_KERNEL_convert);

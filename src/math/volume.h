@@ -26,12 +26,11 @@ typedef struct UfLattice {
 
 typedef struct UfPassPlane {
     float whitening[64];              // 1 / the noise spectrum.
-    float removal[UF_BAND_KINDS][64]; // The share of what is shrunk away that this plane removes.
     UfPlane samples;
     UfLattice lattice;
     int32_t first_group; // Of the GPU's work-groups.
     int32_t first_volume;
-    int32_t uses_partners;
+    int32_t is_coarse; // Then it takes no partners, and cleans only its volumes' temporal mean.
     int32_t is_chroma;
     float curve[UF_CURVE_POINTS]; // The variance, in the plane's own units.
     float spread, persistence;
@@ -69,7 +68,7 @@ typedef struct UfTables {
     // [phase][frequency][pixel] and its transpose; the inverses include the aggregation window.
     float forward[UF_PHASES][64], forward_transposed[UF_PHASES][64];
     float inverse[UF_PHASES][64], inverse_transposed[UF_PHASES][64];
-    float pooling[UF_POOL_TAPS][8];       // See uf_pool_tap().
+    float blotch_share[64]; // Of the noise in a coarse plane, what the picture's planes leave.
     float sensitivity[UF_BAND_KINDS][64]; // 1 / the threshold of pooled energy.
     float band_pooling[UF_BAND_KINDS][4]; // Of the band below, itself and the band above.
     float context[4];                     // By kind: the weight of a band's mean energy.
@@ -131,7 +130,7 @@ UF_INLINE UfVolume uf_volume_at(GLOBAL uint8_t *tracks, GLOBAL const UfPass *pas
                     uf_axis_nearest(pass->lattice.y, plane->lattice.y, row));
     volume.x = uf_axis_position(plane->lattice.x, column);
     volume.y = uf_axis_position(plane->lattice.y, row);
-    volume.count = plane->uses_partners ? volume.track->count : volume.track->length;
+    volume.count = plane->is_coarse ? volume.track->length : volume.track->count;
     return volume;
 }
 
@@ -185,6 +184,7 @@ UF_INLINE int uf_first_fast_band(int count) {
 // shrink: pass, tracks, tables, frames, sums.
 typedef struct UfPassArgs {
     int32_t tracks, groups; // How many in all.
+    float pooling[UF_POOL_TAPS][8]; // See uf_pool_tap(). As arguments, they cost a GPU no loads.
 } UfPassArgs;
 
 #define UF_TRACK_THREADS 64

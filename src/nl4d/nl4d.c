@@ -4,7 +4,6 @@
 
 #include "math/shrink.h"
 #include "nl4d/shrinkage.h"
-#include "tuning.h"
 #include "volume/passes.h"
 #include "volume/tables.h"
 
@@ -87,7 +86,7 @@ static void nl4d_pass(UfFilter *filter, const UfWindow *window, const UfNoiseMod
         plane->sum_stride = nl4d->sum_planes[p].stride;
         plane->sum_offset = nl4d->sum_planes[p].sums;
         plane->weight_offset = nl4d->sum_planes[p].weights;
-        uf_shrinkage_fill_plane(plane, p, &noise[p], options);
+        uf_shrinkage_fill_plane(plane, &noise[p], options);
     }
     if (pass->plane_count)
         uf_pass_launch(&nl4d->passes, pass, UF_KERNEL_shrink, nl4d->sums);
@@ -194,13 +193,14 @@ static UfFilter *nl4d_open(const UfStore *store, const UnfleckOptions *options) 
 
     const UfLattice densest = covering_lattice(store, 0, lattice_step(nl4d, 1), 0xffff, 0xffff);
     UfTables *tables =
-        uf_passes_open(&nl4d->passes, store, UF_QUEUE_FILTER,
+        uf_passes_open(&nl4d->passes, store, UF_QUEUE_TRACKING, UF_QUEUE_FILTER,
                        (uint64_t)uf_lattice_size(densest) * uf_track_size(nl4d->depth));
     if (!tables) {
         nl4d_close(&nl4d->filter);
         return NULL;
     }
     uf_tables_fill_bases(tables, nl4d->window);
+    uf_shrinkage_fill_args(&nl4d->passes.args, &options->nl4d);
     uf_shrinkage_fill_tables(tables, &options->nl4d);
     tables->sum_scale = nl4d->sum_scale;
     uf_passes_send_tables(&nl4d->passes);
@@ -211,7 +211,7 @@ static UfNeeds nl4d_needs(const UnfleckOptions *options) {
     return (UfNeeds){.radius = options->temporal_radius,
                      .motion = true,
                      .noise = true,
-                     .coarse = UF_TUNED(COARSE, 1) > 0,
+                     .coarse = true,
                      .writes_back = true};
 }
 

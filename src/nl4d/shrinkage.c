@@ -25,7 +25,8 @@ void uf_kaiser_window(float window[UF_PATCH], float beta) {
     }
 }
 
-static void fill_pooling(UfTables *tables, bool pooled) {
+void uf_shrinkage_fill_args(UfPassArgs *args, const UnfleckNl4dOptions *options) {
+    const bool pooled = options->pooled_threshold;
     // How much a neighbour counts against the one before it, by frequency.
     const float decay[8] = {UF_TUNED(POOL_0, 0.3f), UF_TUNED(POOL_1, 0.5f), UF_TUNED(POOL_2, 0.7f),
                             UF_TUNED(POOL_3, 0.8f), UF_TUNED(POOL_4, 0.9f), UF_TUNED(POOL_4, 0.9f),
@@ -38,8 +39,11 @@ static void fill_pooling(UfTables *tables, bool pooled) {
             sum += weights[tap] = pooled || !tap ? powf(decay[k], powf(distance, curvature)) : 0;
         }
         for (int tap = 0; tap < UF_POOL_TAPS; tap++)
-            tables->pooling[tap][k] = weights[tap] / sum;
+            args->pooling[tap][k] = weights[tap] / sum;
     }
+}
+
+static void fill_band_pooling(UfTables *tables, bool pooled) {
     const float below[UF_BAND_KINDS] = {0, UF_TUNED(BELOW_1, 0.002f), UF_TUNED(BELOW_2, 0.2f)};
     const float above[UF_BAND_KINDS] = {UF_TUNED(ABOVE_0, 0.3f), UF_TUNED(ABOVE_1, 0.2f),
                                         UF_TUNED(ABOVE_2, 0.2f)};
@@ -55,8 +59,18 @@ static void fill_pooling(UfTables *tables, bool pooled) {
     tables->context[3] = context[3];
 }
 
+// The picture's planes keep each volume's mean. A coarse plane cleans just that part: its own
+// temporal mean, at the frequencies that overlapped patch means pass.
+static void fill_blotch_share(UfTables *tables) {
+    for (int k = 0; k < 64; k++) {
+        const int u = k % 8, v = k / 8;
+        tables->blotch_share[k] = expf(-UF_TUNED(COARSE_BLUR, 0.03f) * (float)(u * u + v * v));
+    }
+}
+
 void uf_shrinkage_fill_tables(UfTables *tables, const UnfleckNl4dOptions *options) {
-    fill_pooling(tables, options->pooled_threshold);
+    fill_band_pooling(tables, options->pooled_threshold);
+    fill_blotch_share(tables);
     // At the lowest and the highest frequency, and the power that leads from one to the other.
     const float low[UF_BAND_KINDS] = {UF_TUNED(LOW_0, 2.9f), UF_TUNED(LOW_1, 2.9f),
                                       UF_TUNED(LOW_2, 2.9f)};
@@ -75,28 +89,12 @@ void uf_shrinkage_fill_tables(UfTables *tables, const UnfleckNl4dOptions *option
     }
 }
 
-// The picture's planes keep each volume's mean. A coarse plane cleans just that part: its own
-// temporal mean, at the frequencies that overlapped patch means pass.
-static void fill_removal(UfPassPlane *plane, bool coarse) {
-    const float blur = UF_TUNED(COARSE_BLUR, 0.03f);
-    for (int kind = 0; kind < UF_BAND_KINDS; kind++) {
-        for (int k = 0; k < 64; k++) {
-            const int u = k % 8, v = k / 8;
-            plane->removal[kind][k] = !coarse ? 1 : kind ? 0 : expf(-blur * (float)(u * u + v * v));
-        }
-    }
-    plane->removal[0][0] = 0;
-}
-
-void uf_shrinkage_fill_plane(UfPassPlane *plane, int index, const UfNoiseModel *noise,
+void uf_shrinkage_fill_plane(UfPassPlane *plane, const UfNoiseModel *noise,
                              const UnfleckNl4dOptions *options) {
-    const bool coarse = index >= UF_COARSE;
     const float lambda = plane->is_chroma ? options->chroma_lambda_ht / CHROMA_LAMBDA
                                           : options->luma_lambda_ht / LUMA_LAMBDA;
     plane->strength = lambda * lambda * (plane->is_chroma ? UF_TUNED(CHROMA_STRENGTH, 1.0f) : 1) *
-                      (coarse ? UF_TUNED(COARSE_STRENGTH, 1.0f) : 1);
-    plane->uses_partners = !coarse;
-    fill_removal(plane, coarse);
+                      (plane->is_coarse ? UF_TUNED(COARSE_STRENGTH, 1.0f) : 1);
     for (int k = 0; k < 64; k++)
         plane->whitening[k] = 1 / noise->spectrum[k];
     const float unit = plane->samples.scale * plane->samples.scale;

@@ -8,10 +8,11 @@
 void uf_kaiser_window(float window[UF_PATCH], float beta);
 
 // Fills what the bases leave of the tables, but for the scale of the sums.
+void uf_shrinkage_fill_args(UfPassArgs *args, const UnfleckNl4dOptions *options);
 void uf_shrinkage_fill_tables(UfTables *tables, const UnfleckNl4dOptions *options);
 
 // Says how to filter plane `index` of the store, whose samples `plane` already has.
-void uf_shrinkage_fill_plane(UfPassPlane *plane, int index, const UfNoiseModel *noise,
+void uf_shrinkage_fill_plane(UfPassPlane *plane, const UfNoiseModel *noise,
                              const UnfleckNl4dOptions *options);
 
 // Says where volumes end and how they are emphasised, given luma's noise.

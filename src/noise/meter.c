@@ -1,11 +1,6 @@
 #include "noise/meter.h"
 
 #include "volume/tables.h"
-#ifdef UF_TUNING
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#endif
 
 enum { LUMA_SAMPLES = 1024, DEPTH = 2 * UF_METER_RADIUS + 1 };
 
@@ -54,62 +49,78 @@ bool uf_meter_open(UfMeter *meter, const UfStore *store, const UnfleckOptions *o
 
     UfDevice *device = store->device;
     const int tracks = uf_lattice_size(lattice_of(meter, 0, 0));
-    UfTables *tables = uf_passes_open(&meter->passes, store, UF_QUEUE_ANALYSIS,
+    UfTables *tables = uf_passes_open(&meter->passes, store, UF_QUEUE_ANALYSIS, UF_QUEUE_ANALYSIS,
                                       (uint64_t)tracks * uf_track_size(DEPTH));
-    meter->samples = uf_buffer_new(device, sizeof(UfNoiseSample) * meter->capacity);
-    meter->host_samples =
-        device->ops->host_new(device, sizeof(UfNoiseSample) * meter->capacity * UF_METER_IN_FLIGHT);
-    for (int i = 0; i < UF_METER_IN_FLIGHT; i++)
-        meter->in_flight[i].done = device->ops->fence_new(device);
-    meter->fit = uf_fit_new(tracks);
-    if (!tables || !meter->host_samples.data || !meter->fit)
+    const size_t size = sizeof(UfNoiseSample) * meter->capacity;
+    meter->host_samples = device->ops->host_new(device, size * UF_METER_IN_FLIGHT);
+    if (!tables || !meter->host_samples.data)
         return false;
+    for (int i = 0; i < UF_METER_IN_FLIGHT; i++) {
+        UfMeasurement *measurement = &meter->in_flight[i];
+        measurement->samples = uf_buffer_new(device, size);
+        measurement->arrived = device->ops->fence_new(device);
+        measurement->fitter.samples = (UfNoiseSample *)(meter->host_samples.data + size * i);
+        measurement->fitter.fit = uf_fit_new(tracks);
+        if (!measurement->fitter.fit)
+            return false;
+    }
     uf_tables_fill_bases(tables, (const float[UF_PATCH]){0});
     uf_passes_send_tables(&meter->passes);
     return true;
+}
+
+// The nth oldest of those in flight.
+static UfMeasurement *measurement_at(UfMeter *meter, int n) {
+    return &meter->in_flight[(meter->oldest + n) % UF_METER_IN_FLIGHT];
+}
+
+static void drop_measurements(UfMeter *meter) {
+    for (int i = 0; i < meter->fitting; i++)
+        uf_fitter_finished(&measurement_at(meter, i)->fitter, true);
+    meter->pending = meter->fitting = 0;
 }
 
 void uf_meter_close(UfMeter *meter) {
     if (!meter->store)
         return;
     UfDevice *device = meter->store->device;
+    drop_measurements(meter);
     uf_passes_close(&meter->passes);
-    device->ops->buffer_free(device, meter->samples);
     device->ops->host_free(device, meter->host_samples);
-    for (int i = 0; i < UF_METER_IN_FLIGHT; i++)
-        device->ops->fence_free(device, meter->in_flight[i].done);
-    uf_fit_free(meter->fit);
+    for (int i = 0; i < UF_METER_IN_FLIGHT; i++) {
+        device->ops->buffer_free(device, meter->in_flight[i].samples);
+        device->ops->fence_free(device, meter->in_flight[i].arrived);
+        uf_fit_free(meter->in_flight[i].fitter.fit);
+    }
 }
 
 void uf_meter_reset(UfMeter *meter) {
-    meter->pending = 0;
+    drop_measurements(meter);
     meter->next = meter->timeline->first;
 }
 
-static UfNoiseSample *samples_of(const UfMeter *meter, int index) {
-    return (UfNoiseSample *)meter->host_samples.data + (ptrdiff_t)index * meter->capacity;
-}
-
-static void launch(UfMeter *meter, const UfWindow *window) {
+static void launch(UfMeter *meter, const UfWindow *window, UfReading *reading) {
     UfDevice *device = meter->store->device;
-    const int index = (meter->oldest + meter->pending++) % UF_METER_IN_FLIGHT;
-    UfMeasurement *measurement = &meter->in_flight[index];
+    UfMeasurement *measurement = measurement_at(meter, meter->pending++);
+    UfFitter *fitter = &measurement->fitter;
     measurement->number = window->number[window->centre];
-    measurement->frames = window->count;
+    fitter->frames = window->count;
+    fitter->models = reading->planes;
     const int64_t phase = window->count > 1 ? measurement->number / UF_METER_PERIOD : 0;
     UfPass *pass = uf_pass_begin(&meter->passes, window, DEPTH, lattice_of(meter, 0, phase));
     for (int p = 0; p < UF_MAX_PLANES; p++) {
         if (meter->store->cleaned[p]) {
             const UfPassPlane *plane =
                 uf_pass_add_plane(&meter->passes, pass, p, lattice_of(meter, p, phase));
-            measurement->first[p] = plane->first_volume;
-            measurement->count[p] = uf_lattice_size(plane->lattice);
+            fitter->first[p] = plane->first_volume;
+            fitter->count[p] = uf_lattice_size(plane->lattice);
         }
     }
-    uf_pass_launch(&meter->passes, pass, UF_KERNEL_measure, meter->samples);
-    uf_download(device, UF_QUEUE_ANALYSIS, meter->samples, 0, samples_of(meter, index),
+    uf_pass_launch(&meter->passes, pass, UF_KERNEL_measure, measurement->samples);
+    uf_hand_over(device, measurement->arrived, UF_QUEUE_ANALYSIS, UF_QUEUE_REPORT);
+    uf_download(device, UF_QUEUE_REPORT, measurement->samples, 0, (void *)fitter->samples,
                 sizeof(UfNoiseSample) * meter->capacity);
-    device->ops->fence_place(device, UF_QUEUE_ANALYSIS, measurement->done);
+    device->ops->fence_place(device, UF_QUEUE_REPORT, measurement->arrived);
 }
 
 // The first picture of each scene and of each period. Periods count from frame 0, so that every
@@ -132,56 +143,33 @@ static void launch_due(UfMeter *meter) {
         if (!uf_timeline_window(meter->timeline, meter->next,
                                 (UfWindowShape){UF_METER_RADIUS, UF_METER_SPAN, true}, &window))
             return;
-        launch(meter, &window);
+        launch(meter, &window, reading);
     }
 }
 
-static void fit_oldest(UfMeter *meter) {
-    const UfMeasurement *measurement = &meter->in_flight[meter->oldest];
-    UfReading *reading = &meter->readings[measurement->number % UF_TIMELINE_SIZE];
-    for (int p = 0; p < UF_MAX_PLANES; p++)
-        if (meter->store->cleaned[p])
-            uf_fit_noise(meter->fit, samples_of(meter, meter->oldest) + measurement->first[p],
-                         measurement->count[p], measurement->frames, &reading->planes[p]);
-    for (int p = 0; p < UF_COARSE; p++)
-        if (meter->store->cleaned[p])
-            uf_fit_reconcile(&reading->planes[p],
-                             meter->store->cleaned[UF_COARSE + p] ? &reading->planes[UF_COARSE + p]
-                                                                  : NULL,
-                             p > 0);
-#ifdef UF_TUNING
-    if (getenv("SHOW"))
-        for (int p = 0; p < 6; p++) {
-            const UfNoiseModel *m = &reading->planes[p];
-            if (!strchr(getenv("SHOW"), '0' + p))
-                continue;
-            fprintf(stderr, "n%d p%d s%.2f spread %.2f r %.2f curve", (int)measurement->number, p,
-                    sqrt(m->variance), m->spread, m->persistence);
-            for (int i = 1; i < 16; i += 2)
-                fprintf(stderr, " %.1f", sqrt(m->curve[i]));
-            fprintf(stderr, " spec %.2f", m->spectrum[1]);
-            for (int i = 0; i < 64; i += 9)
-                fprintf(stderr, " %.2f", m->spectrum[i]);
-            fprintf(stderr, "\n");
-        }
-#endif
-    meter->oldest = (meter->oldest + 1) % UF_METER_IN_FLIGHT;
-    meter->pending--;
+// With `block`, waits for the oldest.
+static void fit_arrivals(UfMeter *meter, bool block) {
+    UfDevice *device = meter->store->device;
+    for (; meter->fitting < meter->pending; meter->fitting++) {
+        UfMeasurement *measurement = measurement_at(meter, meter->fitting);
+        if (!device->ops->fence_passed(device, measurement->arrived, block && !meter->fitting))
+            return;
+        uf_fitter_start(&measurement->fitter, meter->options->threads != 1);
+    }
 }
 
 bool uf_meter_advance(UfMeter *meter, bool block) {
-    if (pinned(meter))
-        return false;
-    UfDevice *device = meter->store->device;
-    bool fitted = false;
-    for (launch_due(meter);
-         meter->pending &&
-         device->ops->fence_passed(device, meter->in_flight[meter->oldest].done, block && !fitted);
-         launch_due(meter)) {
-        fit_oldest(meter);
-        fitted = true;
+    for (bool finished = false; !pinned(meter); finished = true) {
+        launch_due(meter);
+        fit_arrivals(meter, block && !finished);
+        if (!meter->fitting ||
+            !uf_fitter_finished(&measurement_at(meter, 0)->fitter, block && !finished))
+            return finished;
+        meter->oldest = (meter->oldest + 1) % UF_METER_IN_FLIGHT;
+        meter->pending--;
+        meter->fitting--;
     }
-    return fitted;
+    return false;
 }
 
 // The first frame whose reading is not final.

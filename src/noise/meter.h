@@ -3,7 +3,7 @@
 #define UF_NOISE_METER_H
 
 #include "engine/timeline.h"
-#include "noise/fit.h"
+#include "noise/fitter.h"
 #include "volume/passes.h"
 
 enum {
@@ -17,9 +17,9 @@ enum {
 
 typedef struct UfMeasurement {
     int64_t number; // Of its window's centre.
-    int frames;
-    int first[UF_MAX_PLANES], count[UF_MAX_PLANES]; // Each plane's samples.
-    UfFence *done;
+    UfBuffer *samples;
+    UfFence *arrived;
+    UfFitter fitter;
 } UfMeasurement;
 
 typedef struct UfReading {
@@ -34,11 +34,9 @@ typedef struct UfMeter {
     bool opponent; // The planes were made from RGB.
     UfPasses passes;
     int step, capacity; // Of luma's lattice; samples in one measurement, at most.
-    UfBuffer *samples;
     UfHostMemory host_samples;
-    UfFit *fit;
     UfMeasurement in_flight[UF_METER_IN_FLIGHT];
-    int oldest, pending;
+    int oldest, pending, fitting; // The first `fitting` of the pending ones have arrived.
     int64_t next; // The first frame not yet considered.
     UfReading readings[UF_TIMELINE_SIZE];
 } UfMeter;
@@ -52,7 +50,7 @@ void uf_meter_close(UfMeter *meter);
 void uf_meter_reset(UfMeter *meter);
 
 // Launches what the timeline allows and fits what has come back. With `block`, waits for one
-// measurement, if any is in flight. Returns whether it fitted any.
+// measurement, if any is in flight. Returns whether any was finished.
 bool uf_meter_advance(UfMeter *meter, bool block);
 
 // The first frame that the meter still needs on the device.

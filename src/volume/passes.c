@@ -13,15 +13,18 @@ static Staging *staging_of(const UfPasses *passes) {
     return (Staging *)passes->staging.data;
 }
 
-UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue queue,
+UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue tracking_queue, UfQueue queue,
                          uint64_t track_bytes) {
     UfDevice *device = store->device;
-    *passes = (UfPasses){.store = store, .queue = queue};
+    *passes = (UfPasses){.store = store, .tracking_queue = tracking_queue, .queue = queue};
     passes->tables = uf_buffer_new(device, sizeof(UfTables));
-    passes->pass = uf_buffer_new(device, sizeof(UfPass));
-    passes->tracks = uf_buffer_new(device, track_bytes);
+    for (UfLane *lane = passes->lanes; lane < passes->lanes + 2; lane++) {
+        lane->pass = uf_buffer_new(device, sizeof(UfPass));
+        lane->tracks = uf_buffer_new(device, track_bytes);
+        lane->free = device->ops->fence_new(device);
+    }
     for (int i = 0; i < UF_STAGED_PASSES; i++)
-        passes->sent[i] = device->ops->fence_new(device);
+        passes->tracked[i] = device->ops->fence_new(device);
     passes->staging = device->ops->host_new(device, sizeof(Staging));
     return passes->staging.data ? memset(&staging_of(passes)->tables, 0, sizeof(UfTables)) : NULL;
 }
@@ -36,16 +39,19 @@ void uf_passes_close(UfPasses *passes) {
         return;
     UfDevice *device = passes->store->device;
     device->ops->buffer_free(device, passes->tables);
-    device->ops->buffer_free(device, passes->pass);
-    device->ops->buffer_free(device, passes->tracks);
+    for (UfLane *lane = passes->lanes; lane < passes->lanes + 2; lane++) {
+        device->ops->buffer_free(device, lane->pass);
+        device->ops->buffer_free(device, lane->tracks);
+        device->ops->fence_free(device, lane->free);
+    }
     for (int i = 0; i < UF_STAGED_PASSES; i++)
-        device->ops->fence_free(device, passes->sent[i]);
+        device->ops->fence_free(device, passes->tracked[i]);
     device->ops->host_free(device, passes->staging);
 }
 
 UfPass *uf_pass_begin(UfPasses *passes, const UfWindow *window, int depth, UfLattice lattice) {
     const UfStore *store = passes->store;
-    store->device->ops->fence_passed(store->device, passes->sent[passes->next], true);
+    store->device->ops->fence_passed(store->device, passes->tracked[passes->next], true);
     UfPass *pass = &staging_of(passes)->passes[passes->next];
     *pass = (UfPass){.luma = store->luma,
                      .lattice = lattice,
@@ -78,6 +84,7 @@ UfPassPlane *uf_pass_add_plane(UfPasses *passes, UfPass *pass, int plane, UfLatt
     pass->plane_count++;
     added->samples = passes->store->planes[plane];
     added->lattice = lattice;
+    added->is_coarse = plane >= UF_COARSE;
     added->is_chroma = plane % UF_COARSE != 0;
     return added;
 }
@@ -85,15 +92,19 @@ UfPassPlane *uf_pass_add_plane(UfPasses *passes, UfPass *pass, int plane, UfLatt
 void uf_pass_launch(UfPasses *passes, const UfPass *pass, UfKernel kernel, UfBuffer *target) {
     const UfStore *store = passes->store;
     UfDevice *device = store->device;
-    UfPassArgs args = {.tracks = uf_lattice_size(pass->lattice)};
+    UfPassArgs args = passes->args;
+    args.tracks = uf_lattice_size(pass->lattice);
     int32_t volumes;
     count_planes(pass, &volumes, &args.groups);
-    uf_upload(device, passes->queue, passes->pass, 0, pass, sizeof(*pass));
-    device->ops->fence_place(device, passes->queue, passes->sent[passes->next]);
-    passes->next = (passes->next + 1) % UF_STAGED_PASSES;
-    UF_LAUNCH(device, passes->queue, track, &args, passes->pass, passes->tracks, store->pyramids,
-              store->fields);
+    const UfLane *lane = &passes->lanes[passes->next % 2];
+    device->ops->fence_await(device, passes->tracking_queue, lane->free);
+    uf_upload(device, passes->tracking_queue, lane->pass, 0, pass, sizeof(*pass));
+    UF_LAUNCH(device, passes->tracking_queue, track, &args, lane->pass, lane->tracks,
+              store->pyramids, store->fields);
+    uf_hand_over(device, passes->tracked[passes->next], passes->tracking_queue, passes->queue);
     device->ops->launch(
         device, passes->queue, kernel, &args,
-        (UfBuffer *const[]){passes->pass, passes->tracks, passes->tables, store->frames, target});
+        (UfBuffer *const[]){lane->pass, lane->tracks, passes->tables, store->frames, target});
+    device->ops->fence_place(device, passes->queue, lane->free);
+    passes->next = (passes->next + 1) % UF_STAGED_PASSES;
 }

@@ -7,17 +7,25 @@
 
 #define UF_STAGED_PASSES 16
 
+// A pass and its tracks on the device.
+typedef struct UfLane {
+    UfBuffer *pass, *tracks;
+    UfFence *free;
+} UfLane;
+
 typedef struct UfPasses {
     const UfStore *store;
-    UfQueue queue;
-    UfBuffer *tables, *pass, *tracks;
-    UfHostMemory staging; // The tables, then a ring of passes on their way to the device.
-    UfFence *sent[UF_STAGED_PASSES];
+    UfQueue tracking_queue, queue;
+    UfPassArgs args;
+    UfBuffer *tables;
+    UfLane lanes[2];      // One is tracked while the other is used.
+    UfHostMemory staging; // A ring of passes on their way to the device, then the tables.
+    UfFence *tracked[UF_STAGED_PASSES];
     int next;
 } UfPasses;
 
 // Returns the tables, zeroed, to fill before uf_passes_send_tables(); NULL if host memory ran out.
-UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue queue,
+UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue tracking_queue, UfQueue queue,
                          uint64_t track_bytes);
 void uf_passes_send_tables(UfPasses *passes);
 void uf_passes_close(UfPasses *passes);

@@ -5,8 +5,10 @@
 
 #include "math/portable.h"
 
+// A CROWDED_KERNEL asks for few enough registers that `groups` work-groups share a multiprocessor.
 #ifdef __CUDACC__
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
+#define CROWDED_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups) void
 #define SHARED __shared__ // Declares shared memory.
 #define LOCAL             // Qualifies a pointer to it.
 #define THREAD ((int)threadIdx.x)
@@ -23,6 +25,7 @@
 #define ROUND_TO_INT(x) __float2int_rn(x)
 #else
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define CROWDED_KERNEL(threads, groups) KERNEL(threads)
 #define SHARED __local
 #define LOCAL __local
 #define THREAD ((int)get_local_id(0))

@@ -1,16 +1,16 @@
 #include "gpu/kernels/transform.h"
 #include "math/shrink.h"
 
-#define TOTALS 16 // Of a shared block: x is its mean energy, and y what it keeps.
+// What each thread tells the others of its band and its patch.
+typedef struct Totals {
+    uint64_t corners[UF_VOLUME_THREADS]; // In the sums, in bytes.
+    float whitening[UF_VOLUME_THREADS], energy[UF_VOLUME_THREADS], removed[UF_VOLUME_THREADS];
+} Totals;
 
-// Shares the band's energy, pooled over neighbouring frequencies, and its mean.
-UF_INLINE void share_energy(LOCAL Exchange *exchange, const float *band, const Member *member,
-                            GLOBAL const UfTables *tables) {
-    const float whitening = uf_band_whitening(tables, member->plane, member->volume, member->index);
-    float pooling[UF_POOL_TAPS][8], across[8][8], sum = 0;
-    UNROLL
-    for (int quad = 0; quad < 2 * UF_POOL_TAPS; quad++)
-        read_quad(pooling[quad / 2] + quad % 2 * 4, tables->pooling[0], quad);
+// Shares the band's energy, pooled over neighbouring frequencies, and returns its mean.
+UF_INLINE float share_energy(LOCAL Exchange *exchange, const float *band, const Member *member,
+                             UfPassArgs args) {
+    float across[8][8], sum = 0;
     // From the top down, as a row pools only higher ones and the top four.
     UNROLL
     for (int v = 7; v >= 0; v--) {
@@ -24,9 +24,9 @@ UF_INLINE void share_energy(LOCAL Exchange *exchange, const float *band, const M
         }
         UNROLL
         for (int u = 0; u < 8; u++)
-            across[v][u] = pooling[0][u] * energy[u] + pooling[1][u] * energy[uf_pool_tap(u, 1)] +
-                           pooling[2][u] * energy[uf_pool_tap(u, 2)] +
-                           pooling[3][u] * energy[uf_pool_tap(u, 3)];
+            across[v][u] = args.pooling[0][u] * energy[u] + args.pooling[1][u] * energy[uf_pool_tap(u, 1)] +
+                           args.pooling[2][u] * energy[uf_pool_tap(u, 2)] +
+                           args.pooling[3][u] * energy[uf_pool_tap(u, 3)];
         UNROLL
         for (int row = 7; row >= 0; row--) {
             if (uf_min(row, 4) != v)
@@ -34,32 +34,31 @@ UF_INLINE void share_energy(LOCAL Exchange *exchange, const float *band, const M
             float both[8];
             UNROLL
             for (int u = 0; u < 8; u++)
-                both[u] = pooling[0][row] * across[row][u] +
-                          pooling[1][row] * across[uf_pool_tap(row, 1)][u] +
-                          pooling[2][row] * across[uf_pool_tap(row, 2)][u] +
-                          pooling[3][row] * across[uf_pool_tap(row, 3)][u];
+                both[u] = args.pooling[0][row] * across[row][u] +
+                          args.pooling[1][row] * across[uf_pool_tap(row, 1)][u] +
+                          args.pooling[2][row] * across[uf_pool_tap(row, 2)][u] +
+                          args.pooling[3][row] * across[uf_pool_tap(row, 3)][u];
             exchange->blocks[THREAD][2 * row] = pack(both);
             exchange->blocks[THREAD][2 * row + 1] = pack(both + 4);
         }
     }
-    exchange->blocks[THREAD][TOTALS].x = whitening * sum * (1.0f / 64);
+    return sum * (1.0f / 64);
 }
 
-// Leaves only the noise in the band, and returns the sum of gain^2 * spectrum.
-UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange, const Member *member,
-                              GLOBAL const UfTables *tables) {
-    GLOBAL const UfPassPlane *plane = member->plane;
+// Leaves only the noise in the band, and returns the sum of its shares.
+UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange, LOCAL const Totals *totals, const Member *member,
+ GLOBAL const UfTables *tables) {
     const int count = member->volume.count, first_fast = uf_first_fast_band(count),
               kind = uf_band_kind(member->index);
     const int first_thread = THREAD - member->index;
     float fast_energy = 0;
     ROLLED
     for (int i = first_fast; i < count; i++)
-        fast_energy += exchange->blocks[first_thread + i][TOTALS].x;
-    const float precision = uf_volume_precision(plane, member->volume,
+        fast_energy += totals->energy[first_thread + i];
+    const float precision = uf_volume_precision(member->plane, member->volume,
                                                 fast_energy / (float)uf_max(count - first_fast, 1));
     const float context =
-        uf_band_context(tables, kind, exchange->blocks[THREAD][TOTALS].x * precision);
+        uf_band_context(tables, kind, totals->energy[THREAD] * precision);
     LOCAL const float4 *neighbours[3];
     float pooling[3];
     UNROLL
@@ -67,85 +66,105 @@ UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange, const
         const int neighbour = uf_clamp(member->index + i - 1, 0, count - 1);
         neighbours[i] = exchange->blocks[first_thread + neighbour];
         pooling[i] = tables->band_pooling[kind][i] *
-                     uf_band_whitening(tables, plane, member->volume, neighbour) * precision;
+                     totals->whitening[first_thread + neighbour] * precision;
     }
 
-    float kept = 0;
+    float removed = 0;
     UNROLL
     for (int quad = 0; quad < 16; quad++) {
-        float energy[3][4], sensitivity[4], removal[4], spectrum[4];
+        float energy[3][4], sensitivity[4];
         UNROLL
         for (int i = 0; i < 3; i++)
             unpack(energy[i], neighbours[i][quad]);
         read_quad(sensitivity, tables->sensitivity[kind], quad);
-        read_quad(removal, plane->removal[kind], quad);
-        read_quad(spectrum, plane->spectrum, quad);
         UNROLL
         for (int k = 0; k < 4; k++) {
             const float ratio = (context + energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
                                  energy[2][k] * pooling[2]) *
                                 sensitivity[k];
-            const float share = FAST_DIVIDE(removal[k], UF_NOISE_SHARE_INVERSE(ratio));
+            const float share = quad + k == 0 && member->index == 0
+                                    ? 0
+                                    : FAST_DIVIDE(1.0f, UF_NOISE_SHARE_INVERSE(ratio));
             band[4 * quad + k] *= share;
-            kept += (1 - share) * (1 - share) * spectrum[k];
+            removed += share;
         }
     }
-    return kept;
+    return removed;
 }
 
-// Where a thread's patch goes, and how much it counts. No scale if it has none.
-typedef struct Deposit {
-    uint64_t sums;
-    float scale;
-    int32_t reserved;
-} Deposit;
+UF_INLINE void keep_blotches(float *band, const Member *member, GLOBAL const UfTables *tables) {
+    UNROLL
+    for (int k = 0; k < 64; k++)
+        band[k] = member->index ? 0 : band[k] * tables->blotch_share[k];
+}
 
-KERNEL(UF_VOLUME_THREADS)
+// A thread is one pixel of every patch, so that neighbours add to neighbouring words.
+UF_INLINE void add_patches(GLOBAL uint32_t *sums, LOCAL const Exchange *exchange,
+                           LOCAL const Totals *totals, int stride, GLOBAL const UfTables *tables) {
+    enum { BATCH = 16 }; // Patches whose reads wait together.
+    GLOBAL uint8_t *pixel = (GLOBAL uint8_t *)(sums + (THREAD / 8 * stride + THREAD % 8));
+    const float window = tables->window[THREAD / 8] * tables->window[THREAD % 8];
+    ROLLED
+    for (int first = 0; first < UF_VOLUME_THREADS; first += BATCH) {
+        int noise[BATCH];
+        uint64_t corners[BATCH];
+        UNROLL
+        for (int i = 0; i < BATCH; i++) {
+            noise[i] =
+                ROUND_TO_INT(((LOCAL const float *)exchange->blocks[first + i])[THREAD] * window);
+            corners[i] = totals->corners[first + i];
+        }
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
+#ifdef V_ALWAYS
+#else
+            if (noise[i])
+#endif
+                ATOMIC_ADD((GLOBAL uint32_t *)(pixel + corners[i]), (uint32_t)noise[i]);
+    }
+}
+
+#ifndef V_GROUPS
+#define V_GROUPS 6
+#endif
+CROWDED_KERNEL(UF_VOLUME_THREADS, V_GROUPS)
 shrink(UfPassArgs args, GLOBAL const UfPass *__restrict pass, GLOBAL uint8_t *__restrict tracks,
        GLOBAL const UfTables *__restrict tables, GLOBAL const uint8_t *__restrict frames,
        GLOBAL uint32_t *__restrict sums) {
     SHARED Exchange exchange;
-    SHARED Deposit deposits[UF_VOLUME_THREADS];
+    SHARED Totals totals;
     const Member member = find_member(pass, tracks);
     GLOBAL const UfPassPlane *plane = member.plane;
     const int count = member.volume.count;
+    const uint64_t corner = pass->sum_slot[member.patch.frame] * pass->sum_slot_size +
+                            (member.patch.y * plane->sum_stride + member.patch.x);
+    totals.corners[THREAD] = sizeof(*sums) * corner;
+    totals.whitening[THREAD] = uf_band_whitening(tables, plane, member.volume, member.index);
 
     float block[64];
     transform_volume(block, &exchange, &member, pass, tables, frames);
-    share_energy(&exchange, block, &member, tables);
+    totals.energy[THREAD] = share_energy(&exchange, block, &member, args) * totals.whitening[THREAD];
     BARRIER();
     if (is_active(&member))
-        exchange.blocks[THREAD][TOTALS].y = isolate_noise(block, &exchange, &member, tables);
+        totals.removed[THREAD] = isolate_noise(block, &exchange, &totals, &member, tables);
+    if (plane->is_coarse)
+        keep_blotches(block, &member, tables);
     BARRIER();
     share_block(&exchange, block);
-    BARRIER();
-    combine(block, &exchange, &member, tables->temporal[count] + member.index, count);
-    float kept = 0;
+    float removed = 0;
     ROLLED
     for (int i = 0; i < count; i++)
-        kept += exchange.blocks[THREAD - member.index + i][TOTALS].y;
+        removed += totals.removed[THREAD - member.index + i];
+    const int weight = is_active(&member) ? uf_volume_weight(removed, count, pass->depth) : 0;
+    if (weight)
+        ATOMIC_ADD(sums + totals.corners[THREAD] / sizeof(*sums) + plane->weight_offset, (uint32_t)weight);
+    BARRIER();
+
+    combine(block, &exchange, &member, tables->temporal[count] + member.index, count,
+            (float)weight * tables->sum_scale * plane->samples.scale);
     transform_patch(block, &exchange, member.patch, true);
     BARRIER();
-
-    const int weight = is_active(&member) ? uf_volume_weight(kept, count, pass->depth) : 0;
-    const uint64_t corner = pass->sum_slot[member.patch.frame] * pass->sum_slot_size +
-                            (member.patch.y * plane->sum_stride + member.patch.x);
-    if (weight)
-        ATOMIC_ADD(sums + corner + plane->weight_offset, (uint32_t)weight);
-    deposits[THREAD].sums = corner + plane->sum_offset;
-    deposits[THREAD].scale = (float)weight * tables->sum_scale * plane->samples.scale;
     share_block(&exchange, block);
     BARRIER();
-
-    // Now a thread is one pixel of every patch, so that neighbours add to neighbouring words.
-    GLOBAL uint32_t *pixel = sums + (THREAD / 8 * plane->sum_stride + THREAD % 8);
-    const float window = tables->window[THREAD / 8] * tables->window[THREAD % 8];
-    UNROLL
-    for (int i = 0; i < UF_VOLUME_THREADS; i++) {
-        const Deposit deposit = deposits[i];
-        if (deposit.scale != 0)
-            ATOMIC_ADD(pixel + deposit.sums,
-                       (uint32_t)ROUND_TO_INT(((LOCAL const float *)exchange.blocks[i])[THREAD] *
-                                              deposit.scale * window));
-    }
+    add_patches(sums + plane->sum_offset, &exchange, &totals, plane->sum_stride, tables);
 }

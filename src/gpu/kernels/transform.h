@@ -6,7 +6,7 @@
 #include "gpu/kernels/matching.h"
 #include "math/volume.h"
 
-// The 17th float4 of a block staggers the memory banks, and carries a thread's totals.
+// The 17th float4 of a block staggers the memory banks.
 #define BLOCK_QUADS 17
 
 typedef struct Exchange {
@@ -110,15 +110,17 @@ UF_INLINE void transform_patch(float *block, LOCAL const Exchange *exchange, UfP
     transform_lines(block, halfway, exchange->bases[patch.phase_y], 8, 1, inverse);
 }
 
-// block = the sum of the volume's shared blocks, each times weights[its index * stride].
+// block = the sum of the volume's shared blocks, each times weights[its index * stride] * scale.
 UF_INLINE void combine(float *block, LOCAL const Exchange *exchange, const Member *member,
-                       GLOBAL const float *weights, int stride) {
+                       GLOBAL const float *weights, int stride, float scale) {
+    float next = weights[0]; // Read a turn early, to hide the wait.
     UNROLL
     for (int k = 0; k < 64; k++)
         block[k] = 0;
     ROLLED
     for (int i = 0; i < member->volume.count; i++) {
-        const float weight = weights[i * stride];
+        const float weight = next * scale;
+        next = weights[uf_min(i + 1, member->volume.count - 1) * stride];
         UNROLL
         for (int quad = 0; quad < 16; quad++) {
             float values[4];
@@ -151,7 +153,7 @@ UF_INLINE void transform_volume(float *band, LOCAL Exchange *exchange, const Mem
     share_block(exchange, band);
     BARRIER();
     const int count = member->volume.count;
-    combine(band, exchange, member, tables->temporal[count] + member->index * count, 1);
+    combine(band, exchange, member, tables->temporal[count] + member->index * count, 1, 1);
     BARRIER();
 }
 
