@@ -68,7 +68,8 @@ static void lay_out_fields(UfAnalysis *analysis, UfStore *store) {
     store->fields = uf_buffer_new(store->device, sizeof(UfVector) * size * store->slot_count);
 }
 
-bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options, bool follows_motion) {
+bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options,
+                      bool follows_motion) {
     *analysis = (UfAnalysis){.store = store, .options = options, .follows_motion = follows_motion};
     lay_out_pyramid(analysis, store);
     lay_out_fields(analysis, store);
@@ -131,7 +132,7 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
                          .slot = slot,
                          .previous_slot = previous_slot,
                          .range = options->search,
-                         .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 8)};
+                         .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 2.0f)};
     UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, brightness, &args, store->pyramids, store->fields);
     for (int i = analysis->search_count - 1; i >= 0; i--) {
         args.level = analysis->levels[i];
@@ -140,7 +141,8 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
         args.source = args.field;
     }
     args.field = store->field;
-    args.stiffness = (int)fminf(ceilf(options->field_lambda * UF_TUNED(FIELD_STIFFNESS, 16)), 4096);
+    args.stiffness =
+        (int)fminf(ceilf(options->field_lambda * UF_TUNED(FIELD_STIFFNESS, 12.3f)), 4096);
     UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, regularise, &args, store->pyramids, store->fields);
 }
 

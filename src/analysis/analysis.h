@@ -11,8 +11,8 @@ typedef struct UfAnalysis {
     const UfStore *store;
     const UnfleckOptions *options;
     bool follows_motion; // Otherwise only cuts are found.
-    int level_count;  // The last level is the thumbnail.
-    int search_count; // Levels on which motion is sought.
+    int level_count;     // The last level is the thumbnail.
+    int search_count;    // Levels on which motion is sought.
     UfPlane levels[UF_MAX_LEVELS];
     UfField searched[UF_MAX_LEVELS];
     int segment_count;
@@ -29,7 +29,8 @@ typedef struct UfComparison {
 } UfComparison;
 
 // Also sets up the store's luma, pyramids, field and fields. False if host memory runs out.
-bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options, bool follows_motion);
+bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions *options,
+                      bool follows_motion);
 void uf_analysis_close(UfAnalysis *analysis);
 
 // Queues the work on UF_QUEUE_ANALYSIS. The first frame has a `previous_slot` of -1.

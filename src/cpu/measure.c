@@ -16,7 +16,8 @@ static void measure_row(const void *opaque, int row, void *scratch) {
     const Volumes *volumes = opaque;
     const UfPassPlane *plane = plane_of_row(volumes->pass, &row);
     const int columns = plane->lattice.x.count;
-    UfNoiseSample *sample = (UfNoiseSample *)volumes->buffers[4] + (plane->first_volume + row * columns);
+    UfNoiseSample *sample =
+        (UfNoiseSample *)volumes->buffers[4] + (plane->first_volume + row * columns);
     Block *spatial = scratch, *bands = spatial + UF_MAX_WINDOW;
     for (int column = 0; column < columns; column++, sample++) {
         const UfVolume volume = uf_volume_at(volumes->tracks, volumes->pass, plane, column, row);

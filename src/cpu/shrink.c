@@ -13,7 +13,7 @@ enum { BATCH = 16, STRIPES = 64 };
 
 typedef struct Shrink {
     Volumes volumes;
-    Block inverse[UF_PHASES], inverse_transposed[UF_PHASES], sensitivity[UF_BAND_KINDS];
+    Block inverse[UF_PHASES], inverse_transposed[UF_PHASES];
     Block pooling_down[UF_POOL_TAPS];
     Bar pooling_across[UF_POOL_TAPS];
     Block whitening[UF_PASS_PLANES], blotch_share;
@@ -74,16 +74,16 @@ UF_INLINE float pool_energy(Block *restrict pooled, const Block *band, const Shr
 }
 
 // Leaves only the noise in work->bands, and returns the volume's weight.
-UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink, const UfPassPlane *plane,
-                            UfVolume volume) {
+UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink,
+                            const UfPassPlane *plane, UfVolume volume) {
     const UfTables *tables = shrink->volumes.tables;
     const Block *own = &shrink->whitening[plane - shrink->volumes.pass->planes];
     const int count = volume.count, first_fast = uf_first_fast_band(count);
     float whitening[UF_MAX_WINDOW], mean[UF_MAX_WINDOW], fast_energy = 0;
     for (int band = 0; band < count; band++) {
         whitening[band] = uf_band_whitening(tables, plane, volume, band);
-        mean[band] = whitening[band] * pool_energy(&work->energy[band], &work->bands[band], shrink,
-                                                   own, band == 0);
+        mean[band] = whitening[band] *
+                     pool_energy(&work->energy[band], &work->bands[band], shrink, own, band == 0);
         fast_energy += band >= first_fast ? mean[band] : 0;
     }
     const float precision =
@@ -100,10 +100,9 @@ UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink, cons
         const float context = uf_band_context(tables, kind, mean[band] * precision);
         UNROLL
         for (int bar = 0; bar < BARS; bar++) {
-            const Bar ratio = (context + work->energy[below].bars[bar] * from_below +
-                               work->energy[band].bars[bar] * from_own +
-                               work->energy[above].bars[bar] * from_above) *
-                              shrink->sensitivity[kind].bars[bar];
+            const Bar ratio = context + work->energy[below].bars[bar] * from_below +
+                              work->energy[band].bars[bar] * from_own +
+                              work->energy[above].bars[bar] * from_above;
             Bar share = 1.0f / UF_NOISE_SHARE_INVERSE(ratio);
             if (bar == 0 && band == 0)
                 share *= WITHOUT_DC;
@@ -125,8 +124,8 @@ UF_INLINE uint32_t *frame_sums(const Shrink *shrink, int frame) {
     return shrink->sums + pass->sum_slot[frame] * pass->sum_slot_size;
 }
 
-UF_INLINE void filter_volume(Workspace *restrict work, const Shrink *shrink, const UfPassPlane *plane,
-                             UfVolume volume) {
+UF_INLINE void filter_volume(Workspace *restrict work, const Shrink *shrink,
+                             const UfPassPlane *plane, UfVolume volume) {
     const UfTables *tables = shrink->volumes.tables;
     UfPatch patches[UF_MAX_WINDOW];
     transform_volume(&shrink->volumes, plane, volume, patches, work->spatial, work->bands);
@@ -217,7 +216,6 @@ static void arrange_tables(Shrink *shrink, const UfPassArgs *args) {
     const UfTables *tables = shrink->volumes.tables;
     load_tables(shrink->inverse, (const float *)tables->inverse, UF_PHASES);
     load_tables(shrink->inverse_transposed, (const float *)tables->inverse_transposed, UF_PHASES);
-    load_tables(shrink->sensitivity, (const float *)tables->sensitivity, UF_BAND_KINDS);
     for (int tap = 0; tap < UF_POOL_TAPS; tap++) {
         float down[64];
         for (int k = 0; k < 64; k++)

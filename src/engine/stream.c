@@ -14,7 +14,8 @@ bool uf_stream_open(UfStream *stream, const UfPlan *plan, UfDevice *device, int 
         stream->slots[i].arrived = device->ops->fence_new(device);
         stream->slots[i].vacated = device->ops->fence_new(device);
     }
-    if (plan->analyses && !uf_analysis_open(&stream->analysis, &stream->store, &plan->options, plan->follows_motion))
+    if (plan->analyses &&
+        !uf_analysis_open(&stream->analysis, &stream->store, &plan->options, plan->follows_motion))
         return false;
     if (plan->needs.noise && !uf_meter_open(&stream->meter, &stream->store, &plan->options,
                                             &stream->timeline, plan->input.family == UNFLECK_RGB))

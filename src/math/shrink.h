@@ -38,7 +38,7 @@ UF_INLINE float uf_volume_precision(GLOBAL const UfPassPlane *plane, UfVolume vo
 
 // What a band's mean energy, over the variance, adds to each of its coefficients' pooled energy.
 UF_INLINE float uf_band_context(GLOBAL const UfTables *tables, int kind, float mean_energy) {
-    return tables->context[kind] * mean_energy / (1 + tables->context[3] * mean_energy);
+    return tables->band_pooling[kind][3] * mean_energy / (1 + tables->context_limit * mean_energy);
 }
 
 // 1 / the share of a coefficient that is noise, from its pooled energy over the threshold. A macro,

@@ -20,7 +20,8 @@ UF_INLINE GLOBAL const uint8_t *uf_tracker_frame(const UfTracker *tracker, int f
 }
 
 // The corner of what is matched for the patch at (x, y).
-UF_INLINE GLOBAL const uint8_t *uf_surroundings(const UfTracker *tracker, GLOBAL const uint8_t *luma, int x, int y) {
+UF_INLINE GLOBAL const uint8_t *uf_surroundings(const UfTracker *tracker,
+                                                GLOBAL const uint8_t *luma, int x, int y) {
     return luma + ((y - UF_MATCH_MARGIN) * tracker->stride + x - UF_MATCH_MARGIN);
 }
 
@@ -42,8 +43,8 @@ UF_INLINE bool uf_refine(const UfTracker *tracker, int frame, int *x, int *y) {
     GLOBAL const uint8_t *luma = uf_tracker_frame(tracker, frame);
     int ssd[5]; // Here, left, right, up, down.
     for (int step = 0;; step++) {
-        uf_template_cross(&tracker->reference, uf_surroundings(tracker, luma, *x, *y), tracker->stride,
-                          ssd);
+        uf_template_cross(&tracker->reference, uf_surroundings(tracker, luma, *x, *y),
+                          tracker->stride, ssd);
         const int goal = ssd[0] - (ssd[0] >> 4) * pass->step_cost / 16;
         const int across = uf_min(ssd[1], ssd[2]), down = uf_min(ssd[3], ssd[4]);
         if (step == pass->refine || uf_min(across, down) >= goal)

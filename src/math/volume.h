@@ -25,7 +25,7 @@ typedef struct UfLattice {
 } UfLattice;
 
 typedef struct UfPassPlane {
-    float whitening[64];              // 1 / the noise spectrum.
+    float whitening[64]; // 1 / the noise spectrum.
     UfPlane samples;
     UfLattice lattice;
     int32_t first_group; // Of the GPU's work-groups.
@@ -69,9 +69,9 @@ typedef struct UfTables {
     float forward[UF_PHASES][64], forward_transposed[UF_PHASES][64];
     float inverse[UF_PHASES][64], inverse_transposed[UF_PHASES][64];
     float blotch_share[64]; // Of the noise in a coarse plane, what the picture's planes leave.
-    float sensitivity[UF_BAND_KINDS][64]; // 1 / the threshold of pooled energy.
-    float band_pooling[UF_BAND_KINDS][4]; // Of the band below, itself and the band above.
-    float context[4];                     // By kind: the weight of a band's mean energy.
+    // Weights of the energy in the band below, the band, the band above and the band's mean.
+    float band_pooling[UF_BAND_KINDS][4];
+    float context_limit;
     float temporal[UF_MAX_WINDOW + 1][UF_MAX_WINDOW * UF_MAX_WINDOW]; // [n][band * n + patch]
     float band_cosine[UF_MAX_WINDOW + 1][UF_MAX_WINDOW];              // Of each band's frequency.
     float window[UF_PATCH];
@@ -183,7 +183,7 @@ UF_INLINE int uf_first_fast_band(int count) {
 // Buffers. track: pass, tracks, pyramids, fields. measure: pass, tracks, tables, frames, samples.
 // shrink: pass, tracks, tables, frames, sums.
 typedef struct UfPassArgs {
-    int32_t tracks, groups; // How many in all.
+    int32_t tracks, groups;         // How many in all.
     float pooling[UF_POOL_TAPS][8]; // See uf_pool_tap(). As arguments, they cost a GPU no loads.
 } UfPassArgs;
 

@@ -88,7 +88,7 @@ static void nl4d_pass(UfFilter *filter, const UfWindow *window, const UfNoiseMod
         plane->weight_offset = nl4d->sum_planes[p].weights;
         uf_shrinkage_fill_plane(plane, &noise[p], options);
     }
-    if (pass->plane_count)
+    if (pass->plane_count && nl4d->options->keep_grain < 1)
         uf_pass_launch(&nl4d->passes, pass, UF_KERNEL_shrink, nl4d->sums);
 }
 

@@ -28,9 +28,10 @@ void uf_kaiser_window(float window[UF_PATCH], float beta) {
 void uf_shrinkage_fill_args(UfPassArgs *args, const UnfleckNl4dOptions *options) {
     const bool pooled = options->pooled_threshold;
     // How much a neighbour counts against the one before it, by frequency.
-    const float decay[8] = {UF_TUNED(POOL_0, 0.3f), UF_TUNED(POOL_1, 0.5f), UF_TUNED(POOL_2, 0.7f),
-                            UF_TUNED(POOL_3, 0.8f), UF_TUNED(POOL_4, 0.9f), UF_TUNED(POOL_4, 0.9f),
-                            UF_TUNED(POOL_4, 0.9f), UF_TUNED(POOL_4, 0.9f)};
+    const float decay[8] = {UF_TUNED(POOL_0, 0.507f), UF_TUNED(POOL_1, 0.575f),
+                            UF_TUNED(POOL_2, 0.7f),   UF_TUNED(POOL_3, 0.707f),
+                            UF_TUNED(POOL_4, 0.783f), UF_TUNED(POOL_4, 0.783f),
+                            UF_TUNED(POOL_4, 0.783f), UF_TUNED(POOL_4, 0.783f)};
     const float curvature = UF_TUNED(POOL_CURVATURE, 1.6f);
     for (int k = 0; k < 8; k++) {
         float weights[UF_POOL_TAPS], sum = 0;
@@ -43,20 +44,25 @@ void uf_shrinkage_fill_args(UfPassArgs *args, const UnfleckNl4dOptions *options)
     }
 }
 
+// Each weight is divided by the threshold of pooled energy.
 static void fill_band_pooling(UfTables *tables, bool pooled) {
-    const float below[UF_BAND_KINDS] = {0, UF_TUNED(BELOW_1, 0.002f), UF_TUNED(BELOW_2, 0.2f)};
-    const float above[UF_BAND_KINDS] = {UF_TUNED(ABOVE_0, 0.3f), UF_TUNED(ABOVE_1, 0.2f),
-                                        UF_TUNED(ABOVE_2, 0.2f)};
-    const float context[4] = {UF_TUNED(CONTEXT_0, 0.1f), UF_TUNED(CONTEXT_1, 0.1f),
-                              UF_TUNED(CONTEXT_2, 0.1f), UF_TUNED(CONTEXT_LIMIT, 0.2f)};
+    const float unpooled = 8.0f; // A lone energy strays much further.
+    const float threshold[UF_BAND_KINDS] = {
+        UF_TUNED(THRESHOLD_0, 3.0f), UF_TUNED(THRESHOLD_1, 3.1f), UF_TUNED(THRESHOLD_2, 2.9f)};
+    // What stands still says nothing of what changes, so band 0 pools with no other.
+    const float below[UF_BAND_KINDS] = {0, 0, UF_TUNED(BELOW_2, 0.44f)};
+    const float above[UF_BAND_KINDS] = {0, UF_TUNED(ABOVE_1, 0.34f), UF_TUNED(ABOVE_2, 0.2f)};
+    const float context[UF_BAND_KINDS] = {UF_TUNED(CONTEXT_0, 0.147f), UF_TUNED(CONTEXT_1, 0.1f),
+                                          UF_TUNED(CONTEXT_2, 0.077f)};
     for (int kind = 0; kind < UF_BAND_KINDS; kind++) {
+        const float scale = pooled ? 1 / threshold[kind] : 0;
         float *pooling = tables->band_pooling[kind];
-        pooling[0] = pooled ? below[kind] : 0;
-        pooling[2] = pooled ? above[kind] : 0;
-        pooling[1] = 1 - pooling[0] - pooling[2];
-        tables->context[kind] = pooled ? context[kind] : 0;
+        pooling[0] = below[kind] * scale;
+        pooling[1] = pooled ? (1 - below[kind] - above[kind]) * scale : 1 / unpooled;
+        pooling[2] = above[kind] * scale;
+        pooling[3] = context[kind] * scale;
     }
-    tables->context[3] = context[3];
+    tables->context_limit = UF_TUNED(CONTEXT_LIMIT, 0.2f);
 }
 
 // The picture's planes keep each volume's mean. A coarse plane cleans just that part: its own
@@ -71,22 +77,6 @@ static void fill_blotch_share(UfTables *tables) {
 void uf_shrinkage_fill_tables(UfTables *tables, const UnfleckNl4dOptions *options) {
     fill_band_pooling(tables, options->pooled_threshold);
     fill_blotch_share(tables);
-    // At the lowest and the highest frequency, and the power that leads from one to the other.
-    const float low[UF_BAND_KINDS] = {UF_TUNED(LOW_0, 2.9f), UF_TUNED(LOW_1, 2.9f),
-                                      UF_TUNED(LOW_2, 2.9f)};
-    const float high[UF_BAND_KINDS] = {UF_TUNED(HIGH_0, 2.9f), UF_TUNED(HIGH_1, 2.9f),
-                                       UF_TUNED(HIGH_2, 2.9f)};
-    const float bend = UF_TUNED(BEND, 0.7f), on_axis = UF_TUNED(ON_AXIS, 1.0f);
-    const float unpooled = 8.0f; // A lone energy strays much further.
-    for (int kind = 0; kind < UF_BAND_KINDS; kind++) {
-        for (int k = 0; k < 64; k++) {
-            const int u = k % 8, v = k / 8;
-            const float place = powf((float)(u + v) / 14, bend);
-            const float threshold =
-                (low[kind] + (high[kind] - low[kind]) * place) * (u && v ? 1 : on_axis);
-            tables->sensitivity[kind][k] = 1 / (options->pooled_threshold ? threshold : unpooled);
-        }
-    }
 }
 
 void uf_shrinkage_fill_plane(UfPassPlane *plane, const UfNoiseModel *noise,
@@ -130,12 +120,13 @@ void uf_shrinkage_fill_tracking(UfPass *pass, const UfNoiseModel *noise,
     // The mismatch at which uf_match_confidence() would fall to c_min, made more patient.
     const float c_min = options->nl4d.c_min;
     const float excess =
-        UF_TUNED(CUT_EXCESS, 12.0f) * options->thsad_scale * sqrtf((1 - c_min) / (1 + c_min));
+        UF_TUNED(CUT_EXCESS, 23.3f) * options->thsad_scale * sqrtf((1 - c_min) / (1 + c_min));
     for (int i = 0; i < UF_CURVE_POINTS; i++) {
         const float limit = sqrtf(2 * noise->curve[i] * noise->spread *
-                                  (1 + UF_TUNED(CUT_SCATTER, 3.0f) * scatter)) +
+                                  (1 + UF_TUNED(CUT_SCATTER, 2.61f) * scatter)) +
                             excess;
-        pass->ssd_limit[i] = c_min > 0 ? (int)fminf(UF_MATCH_AREA * limit * limit, 1e9f) : INT32_MAX;
+        pass->ssd_limit[i] =
+            c_min > 0 ? (int)fminf(UF_MATCH_AREA * limit * limit, 1e9f) : INT32_MAX;
     }
     pass->refine = options->nl4d.refine;
     fill_psy(&pass->psy, noise, &options->nl4d.psy);

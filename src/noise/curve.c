@@ -18,11 +18,11 @@ static float square(float x) {
 // Motion error grows with texture, and noise does not. So a volume is trusted as far as it is no
 // busier than its own fast bands, and than the noise expected at its brightness.
 static void gather(Point points[POINTS], const float *curve, UfEvidence *evidence, int count) {
-    const float own_limit = UF_TUNED(TRUST_OWN, 4.0f),
-                expected_limit = UF_TUNED(TRUST_EXPECTED, 8.0f);
+    const float own_limit = UF_TUNED(TRUST_OWN, 2.0f),
+                expected_limit = UF_TUNED(TRUST_EXPECTED, 4.0f);
     const float quiet_limit = UF_TUNED(TRUST_QUIET, 0.2f);
     for (UfEvidence *e = evidence; e < evidence + count; e++) {
-        const float expected = uf_curve_at(curve, e->brightness), busy = e->still + e->slow;
+        const float expected = uf_curve_at(curve, e->brightness), busy = e->busy;
         const float doubt = (1 + busy / (own_limit * e->fast)) *
                             (1 + busy / (expected_limit * expected)) *
                             (1 + square(quiet_limit * expected / e->level));
@@ -62,12 +62,13 @@ static void solve(float *curve, const Point points[POINTS]) {
         logs[i] = logf(curve[i]);
         targets[i] = seen ? point.log_level / point.weight : logs[i];
         scatter[i] =
-            seen ? UF_TUNED(SAMPLE_SCATTER, 0.15f) * point.squared_weight / square(point.weight) +
+            seen ? UF_TUNED(SAMPLE_SCATTER, 0.075f) * point.squared_weight / square(point.weight) +
                        0.002f
                  : 1e9f;
         bias[i] =
-            seen ? square(UF_TUNED(TEXTURE_BIAS, 0.2f) * fmaxf(point.texture / point.weight - 1, 0))
-                 : 0;
+            seen
+                ? square(UF_TUNED(TEXTURE_BIAS, 0.35f) * fmaxf(point.texture / point.weight - 1, 0))
+                : 0;
     }
     // Texture can only raise a level, so one that is below the curve counts in full.
     for (int round = 0; round < 3; round++) {

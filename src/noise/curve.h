@@ -8,6 +8,7 @@
 typedef struct UfEvidence {
     int index, brightness;
     float still, slow, fast; // See UfNoiseSample.
+    float busy;              // The picture that might leak into `fast`; twice `fast` in pure noise.
     float level;             // `fast` again, from the coefficients that the picture leaves free.
     float log_level;
     float trust; // How surely `level` is noise alone. Set by the fit.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "math/portable.h"
+#include "tuning.h"
 
 typedef float Quad __attribute__((vector_size(16)));
 
@@ -32,11 +33,22 @@ static inline float weighted_sum(const float *energies, const float *weights) {
     return quad_sum(even + odd);
 }
 
-// Weights that give the mean of energy over spectrum. They leave out the patch's own mean, which
-// holds the picture's brightness and its flicker.
+// How much each coefficient says of the noise's level; they sum to 1. The patch's own mean holds
+// the picture's brightness and flicker, and where the noise is faint, any trace of picture drowns
+// it.
+static inline void level_weights(float *weights, const float *spectrum) {
+    float sum = weights[0] = 0;
+    for (int k = 1; k < 64; k++)
+        sum += weights[k] = spectrum[k] / (spectrum[k] + UF_TUNED(FAINT, 0.2f));
+    for (int k = 1; k < 64; k++)
+        weights[k] /= sum;
+}
+
+// Weights that give the mean of energy over spectrum.
 static inline void whitening_weights(float *weights, const float *spectrum) {
-    for (int k = 0; k < 64; k++)
-        weights[k] = k ? 1 / (63 * spectrum[k]) : 0;
+    level_weights(weights, spectrum);
+    for (int k = 1; k < 64; k++)
+        weights[k] /= spectrum[k];
 }
 
 // Scales a spectrum to a mean of 1, with no entry near 0, and returns the mean that it had.

@@ -12,7 +12,9 @@
 struct UfFit {
     const UfNoiseSample *samples;
     UfEvidence *evidence;
-    int count; // Of evidence.
+    int count;            // Of evidence.
+    float (*freedom)[64]; // For each piece of evidence.
+    float leakage;        // How much picture in the still band counts, against that in the slow.
     float *scratch;
 };
 
@@ -21,8 +23,9 @@ UfFit *uf_fit_new(int capacity) {
     if (!fit)
         return NULL;
     fit->evidence = malloc(sizeof(*fit->evidence) * capacity);
+    fit->freedom = malloc(sizeof(*fit->freedom) * capacity);
     fit->scratch = malloc(sizeof(float) * 2 * capacity);
-    if (fit->evidence && fit->scratch)
+    if (fit->evidence && fit->freedom && fit->scratch)
         return fit;
     uf_fit_free(fit);
     return NULL;
@@ -32,6 +35,7 @@ void uf_fit_free(UfFit *fit) {
     if (!fit)
         return;
     free(fit->evidence);
+    free(fit->freedom);
     free(fit->scratch);
     free(fit);
 }
@@ -55,7 +59,8 @@ static float choose_samples(UfFit *fit, int count, int frames, float *spectrum) 
         frozen += fast <= UF_NOISE_FLOOR && still > 0.1f;
         if (fast <= UF_NOISE_FLOOR)
             continue;
-        fit->evidence[fit->count++] = (UfEvidence){.index = i, .brightness = sample->brightness};
+        fit->evidence[fit->count++] = (UfEvidence){
+            .index = i, .brightness = sample->brightness, .still = still, .fast = fast};
         const float flatness = fast / (still + 4 * fast);
         for (int k = 0; k < 64; k += 4)
             add_quad(spectrum, k, quad_at(sample->fast, k) * (flatness * flatness / fast));
@@ -63,6 +68,19 @@ static float choose_samples(UfFit *fit, int count, int frames, float *spectrum) 
     spectrum[0] = spectrum[1];
     normalise_spectrum(spectrum);
     return fit->count + frozen ? (float)fit->count / (float)(fit->count + frozen) : -1;
+}
+
+// Picture leaks into the fast bands as it moves. Where even the strongest edges leave them quiet,
+// as under a fixed camera, texture is no reason to doubt a sample.
+static float measure_leakage(UfFit *fit) {
+    for (int i = 0; i < fit->count; i++)
+        fit->scratch[i] = fit->evidence[i].still;
+    const float busy = uf_quantile(fit->scratch, fit->count, 0.9f);
+    int count = 0;
+    for (const UfEvidence *e = fit->evidence; e < fit->evidence + fit->count; e++)
+        if (e->still >= busy)
+            fit->scratch[count++] = e->fast / (e->still + e->fast);
+    return fminf(uf_quantile(fit->scratch, count, 0.5f) * UF_TUNED(LEAKAGE, 100.0f), 1);
 }
 
 static void whiten_evidence(UfFit *fit, const float *spectrum) {
@@ -73,45 +91,44 @@ static void whiten_evidence(UfFit *fit, const float *spectrum) {
         e->still = weighted_sum(sample->still, weights);
         e->slow = weighted_sum(sample->slow, weights);
         e->fast = weighted_sum(sample->fast, weights);
+        e->busy = (e->still * fit->leakage + e->slow) * 2 / (fit->leakage + 1);
     }
 }
 
 // The level in the least busy tenth of the picture.
 static float quietest_level(UfFit *fit) {
     for (int i = 0; i < fit->count; i++)
-        fit->scratch[i] = fit->evidence[i].still + fit->evidence[i].slow;
+        fit->scratch[i] = fit->evidence[i].busy;
     const float limit = uf_quantile(fit->scratch, fit->count, 0.1f);
     int count = 0;
     for (int i = 0; i < fit->count; i++)
-        if (fit->evidence[i].still + fit->evidence[i].slow <= limit)
+        if (fit->evidence[i].busy <= limit)
             fit->scratch[count++] = fit->evidence[i].fast;
     return uf_quantile(fit->scratch, count, 0.5f);
 }
 
-// How free of picture four coefficients are. The slow bands' noise is independent of the fast
-// bands', so choosing by them does not bias the measure. The patch's mean is never free.
-static Quad freedom(const UfNoiseSample *sample, const float *whitening, float tolerance, int k) {
-    Quad still = quad_at(sample->still, k);
-    if (k == 0)
-        still[0] = sample->still[1] + sample->still[8];
-    const Quad doubt = 1 + (still + quad_at(sample->slow, k)) * quad_at(whitening, k) * tolerance;
-    return 1 / (doubt * doubt);
-}
-
-static float tolerance_at(const UfNoiseModel *model, const UfEvidence *e) {
-    const float expected = uf_curve_at(model->curve, e->brightness);
-    return UF_TUNED(FREEDOM, 0.1f) / expected;
-}
-
-static void measure_levels(UfFit *fit, const UfNoiseModel *model, const float *whitening) {
-    for (UfEvidence *e = fit->evidence; e < fit->evidence + fit->count; e++) {
+// Weighs each coefficient by how free of picture it is. The slow bands' noise is independent of the
+// fast bands', so choosing by them does not bias the measure. A patch's mean is never free.
+static void measure_levels(UfFit *fit, const UfNoiseModel *model) {
+    float whitening[64], weights[64];
+    level_weights(weights, model->spectrum);
+    for (int k = 0; k < 64; k++)
+        whitening[k] = 1 / model->spectrum[k];
+    const float freedom = UF_TUNED(FREEDOM, 0.1f) * 2 / (fit->leakage + 1);
+    for (int i = 0; i < fit->count; i++) {
+        UfEvidence *e = &fit->evidence[i];
         const UfNoiseSample *sample = &fit->samples[e->index];
-        const float tolerance = tolerance_at(model, e);
+        const float tolerance = freedom / uf_curve_at(model->curve, e->brightness);
         Quad energy = {0}, weight = {0};
         for (int k = 0; k < 64; k += 4) {
-            Quad free = freedom(sample, whitening, tolerance, k);
+            Quad still = quad_at(sample->still, k);
             if (k == 0)
-                free[0] = 0;
+                still[0] = sample->still[1] + sample->still[8];
+            const Quad doubt = 1 + (still * fit->leakage + quad_at(sample->slow, k)) *
+                                       quad_at(whitening, k) * tolerance;
+            Quad free = 1 / (doubt * doubt);
+            memcpy(fit->freedom[i] + k, &free, sizeof(free));
+            free *= quad_at(weights, k);
             energy += free * quad_at(sample->fast, k) * quad_at(whitening, k);
             weight += free;
         }
@@ -120,15 +137,15 @@ static void measure_levels(UfFit *fit, const UfNoiseModel *model, const float *w
     }
 }
 
-static void measure_spectrum(const UfFit *fit, UfNoiseModel *model, const float *whitening) {
+static void measure_spectrum(const UfFit *fit, UfNoiseModel *model) {
     float most_trust = 0, energy[64] = {0}, weight[64] = {0};
     for (int i = 0; i < fit->count; i++)
         most_trust = fmaxf(most_trust, fit->evidence[i].trust);
     for (const UfEvidence *e = fit->evidence; e < fit->evidence + fit->count; e++) {
-        const float trust = e->trust / most_trust, tolerance = tolerance_at(model, e);
+        const float trust = e->trust / most_trust;
         const UfNoiseSample *sample = &fit->samples[e->index];
         for (int k = 0; k < 64 && trust > 1e-3f; k += 4) {
-            const Quad free = freedom(sample, whitening, tolerance, k) * trust;
+            const Quad free = quad_at(fit->freedom[e - fit->evidence], k) * trust;
             add_quad(energy, k, free * quad_at(sample->fast, k) * (1 / e->level));
             add_quad(weight, k, free);
         }
@@ -146,7 +163,7 @@ static void measure_spectrum(const UfFit *fit, UfNoiseModel *model, const float 
 }
 
 static bool is_flat(const UfEvidence *e) {
-    return e->still < 2.5f * fmaxf(e->fast, e->slow) && e->slow < 6 * e->fast;
+    return e->still < UF_TUNED(FLAT, 2.5f) * fmaxf(e->fast, e->slow) && e->slow < 6 * e->fast;
 }
 
 // How far the level strays from the curve in flat volumes, beyond chance, as a log deviation. An
@@ -155,14 +172,14 @@ static float unevenness(UfFit *fit, const UfNoiseModel *model) {
     int count = 0;
     for (const UfEvidence *e = fit->evidence; e < fit->evidence + fit->count; e++)
         if (is_flat(e))
-            fit->scratch[count++] = e->fast / uf_curve_at(model->curve, e->brightness);
+            fit->scratch[count++] = e->level / uf_curve_at(model->curve, e->brightness);
     if (count < 8)
         return 0;
     // The lower half is free of motion error.
     const float deviation =
         logf(uf_quantile(fit->scratch, count, 0.5f) / uf_quantile(fit->scratch, count, 0.12f)) /
         1.175f;
-    const float chance = UF_TUNED(CHANCE, 0.22f),
+    const float chance = UF_TUNED(CHANCE, 0.37f),
                 support = fminf((float)count / (0.15f * (float)fit->count), 1);
     return support * fminf(sqrtf(fmaxf(deviation * deviation - chance * chance, 0)), 0.6f);
 }
@@ -189,7 +206,7 @@ static void finish(UfFit *fit, int frames, float changing, UfNoiseModel *model) 
     // Where most of the detail is frozen, what changes is motion in a clean picture.
     const float belief = uf_clampf(4 * changing - 1, 0, 1);
     const float gain =
-        belief * expf(UF_TUNED(UNEVEN_BOOST, 1.0f) * uneven) * (1 + r * r + r) / (1 - r * r);
+        belief * expf(UF_TUNED(UNEVEN_BOOST, 1.5f) * uneven) * (1 + r * r + r) / (1 - r * r);
     for (int i = 0; i < UNFLECK_CURVE_POINTS; i++)
         model->curve[i] *= gain;
     model->variance = 0;
@@ -211,17 +228,16 @@ void uf_fit_noise(UfFit *fit, const UfNoiseSample *samples, int count, int frame
         uf_noise_white(model, 0);
         return;
     }
+    fit->leakage = measure_leakage(fit);
     whiten_evidence(fit, spectrum);
     uf_noise_white(model, quietest_level(fit));
     memcpy(model->spectrum, spectrum, sizeof(spectrum));
     for (int round = 0; round < (int)UF_TUNED(FIT_ROUNDS, 2); round++) {
-        float whitening[64];
-        for (int k = 0; k < 64; k++)
-            whitening[k] = 1 / model->spectrum[k];
-        measure_levels(fit, model, whitening);
+        if (round)
+            whiten_evidence(fit, model->spectrum);
+        measure_levels(fit, model);
         uf_fit_curve(model->curve, fit->evidence, fit->count);
-        measure_spectrum(fit, model, whitening);
-        whiten_evidence(fit, model->spectrum);
+        measure_spectrum(fit, model);
     }
     finish(fit, frames, changing, model);
 }

@@ -37,7 +37,7 @@ typedef struct UfMeter {
     UfHostMemory host_samples;
     UfMeasurement in_flight[UF_METER_IN_FLIGHT];
     int oldest, pending, fitting; // The first `fitting` of the pending ones have arrived.
-    int64_t next; // The first frame not yet considered.
+    int64_t next;                 // The first frame not yet considered.
     UfReading readings[UF_TIMELINE_SIZE];
 } UfMeter;
 

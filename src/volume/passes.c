@@ -13,8 +13,8 @@ static Staging *staging_of(const UfPasses *passes) {
     return (Staging *)passes->staging.data;
 }
 
-UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue tracking_queue, UfQueue queue,
-                         uint64_t track_bytes) {
+UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue tracking_queue,
+                         UfQueue queue, uint64_t track_bytes) {
     UfDevice *device = store->device;
     *passes = (UfPasses){.store = store, .tracking_queue = tracking_queue, .queue = queue};
     passes->tables = uf_buffer_new(device, sizeof(UfTables));
@@ -60,8 +60,8 @@ UfPass *uf_pass_begin(UfPasses *passes, const UfWindow *window, int depth, UfLat
                      .centre = window->centre,
                      .depth = depth,
                      .refine = 2,
-                     .step_cost = (int)UF_TUNED(STEP_COST, 22),
-                     .fraction_damping = (int)UF_TUNED(FRACTION_DAMPING, 18)};
+                     .step_cost = (int)UF_TUNED(STEP_COST, 28.6f),
+                     .fraction_damping = (int)UF_TUNED(FRACTION_DAMPING, 26.9f)};
     memcpy(pass->slot, window->slot, sizeof(*pass->slot) * window->count);
     for (int i = 0; i < UF_CURVE_POINTS; i++)
         pass->ssd_limit[i] = INT32_MAX;

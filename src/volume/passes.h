@@ -25,8 +25,8 @@ typedef struct UfPasses {
 } UfPasses;
 
 // Returns the tables, zeroed, to fill before uf_passes_send_tables(); NULL if host memory ran out.
-UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue tracking_queue, UfQueue queue,
-                         uint64_t track_bytes);
+UfTables *uf_passes_open(UfPasses *passes, const UfStore *store, UfQueue tracking_queue,
+                         UfQueue queue, uint64_t track_bytes);
 void uf_passes_send_tables(UfPasses *passes);
 void uf_passes_close(UfPasses *passes);
 

@@ -8,7 +8,8 @@
 // A CROWDED_KERNEL asks for few enough registers that `groups` work-groups share a multiprocessor.
 #ifdef __CUDACC__
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
-#define CROWDED_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups) void
+#define CROWDED_KERNEL(threads, groups)                                                            \
+    extern "C" __global__ __launch_bounds__(threads, groups) void
 #define SHARED __shared__ // Declares shared memory.
 #define LOCAL             // Qualifies a pointer to it.
 #define THREAD ((int)threadIdx.x)

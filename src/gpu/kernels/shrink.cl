@@ -24,7 +24,8 @@ UF_INLINE float share_energy(LOCAL Exchange *exchange, const float *band, const 
         }
         UNROLL
         for (int u = 0; u < 8; u++)
-            across[v][u] = args.pooling[0][u] * energy[u] + args.pooling[1][u] * energy[uf_pool_tap(u, 1)] +
+            across[v][u] = args.pooling[0][u] * energy[u] +
+                           args.pooling[1][u] * energy[uf_pool_tap(u, 1)] +
                            args.pooling[2][u] * energy[uf_pool_tap(u, 2)] +
                            args.pooling[3][u] * energy[uf_pool_tap(u, 3)];
         UNROLL
@@ -46,8 +47,9 @@ UF_INLINE float share_energy(LOCAL Exchange *exchange, const float *band, const 
 }
 
 // Leaves only the noise in the band, and returns the sum of its shares.
-UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange, LOCAL const Totals *totals, const Member *member,
- GLOBAL const UfTables *tables) {
+UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange,
+                              LOCAL const Totals *totals, const Member *member,
+                              GLOBAL const UfTables *tables) {
     const int count = member->volume.count, first_fast = uf_first_fast_band(count),
               kind = uf_band_kind(member->index);
     const int first_thread = THREAD - member->index;
@@ -57,31 +59,28 @@ UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange, LOCAL
         fast_energy += totals->energy[first_thread + i];
     const float precision = uf_volume_precision(member->plane, member->volume,
                                                 fast_energy / (float)uf_max(count - first_fast, 1));
-    const float context =
-        uf_band_context(tables, kind, totals->energy[THREAD] * precision);
+    const float context = uf_band_context(tables, kind, totals->energy[THREAD] * precision);
     LOCAL const float4 *neighbours[3];
     float pooling[3];
     UNROLL
     for (int i = 0; i < 3; i++) {
         const int neighbour = uf_clamp(member->index + i - 1, 0, count - 1);
         neighbours[i] = exchange->blocks[first_thread + neighbour];
-        pooling[i] = tables->band_pooling[kind][i] *
-                     totals->whitening[first_thread + neighbour] * precision;
+        pooling[i] =
+            tables->band_pooling[kind][i] * totals->whitening[first_thread + neighbour] * precision;
     }
 
     float removed = 0;
     UNROLL
     for (int quad = 0; quad < 16; quad++) {
-        float energy[3][4], sensitivity[4];
+        float energy[3][4];
         UNROLL
         for (int i = 0; i < 3; i++)
             unpack(energy[i], neighbours[i][quad]);
-        read_quad(sensitivity, tables->sensitivity[kind], quad);
         UNROLL
         for (int k = 0; k < 4; k++) {
-            const float ratio = (context + energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
-                                 energy[2][k] * pooling[2]) *
-                                sensitivity[k];
+            const float ratio = context + energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
+                                energy[2][k] * pooling[2];
             const float share = quad + k == 0 && member->index == 0
                                     ? 0
                                     : FAST_DIVIDE(1.0f, UF_NOISE_SHARE_INVERSE(ratio));
@@ -120,7 +119,7 @@ UF_INLINE void add_patches(GLOBAL uint32_t *sums, LOCAL const Exchange *exchange
 #else
             if (noise[i])
 #endif
-                ATOMIC_ADD((GLOBAL uint32_t *)(pixel + corners[i]), (uint32_t)noise[i]);
+            ATOMIC_ADD((GLOBAL uint32_t *)(pixel + corners[i]), (uint32_t)noise[i]);
     }
 }
 
@@ -143,7 +142,8 @@ shrink(UfPassArgs args, GLOBAL const UfPass *__restrict pass, GLOBAL uint8_t *__
 
     float block[64];
     transform_volume(block, &exchange, &member, pass, tables, frames);
-    totals.energy[THREAD] = share_energy(&exchange, block, &member, args) * totals.whitening[THREAD];
+    totals.energy[THREAD] =
+        share_energy(&exchange, block, &member, args) * totals.whitening[THREAD];
     BARRIER();
     if (is_active(&member))
         totals.removed[THREAD] = isolate_noise(block, &exchange, &totals, &member, tables);
@@ -157,7 +157,8 @@ shrink(UfPassArgs args, GLOBAL const UfPass *__restrict pass, GLOBAL uint8_t *__
         removed += totals.removed[THREAD - member.index + i];
     const int weight = is_active(&member) ? uf_volume_weight(removed, count, pass->depth) : 0;
     if (weight)
-        ATOMIC_ADD(sums + totals.corners[THREAD] / sizeof(*sums) + plane->weight_offset, (uint32_t)weight);
+        ATOMIC_ADD(sums + totals.corners[THREAD] / sizeof(*sums) + plane->weight_offset,
+                   (uint32_t)weight);
     BARRIER();
 
     combine(block, &exchange, &member, tables->temporal[count] + member.index, count,
