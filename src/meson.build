@@ -6,6 +6,7 @@ library_sources = files(
   'device/memory.c',
   'device/pool.c',
   'device/select.c',
+  'engine/bars.c',
   'engine/canvas.c',
   'engine/context.c',
   'engine/input.c',

@@ -55,6 +55,13 @@ static void add_blotches(float *restrict noise, float *restrict between, const f
     }
 }
 
+static void spare_bars(float *noise, const UfResolvePlane *plane, int y) {
+    const UfArea active = plane->active;
+    const int width = plane->input.width;
+    memset(noise, 0, sizeof(float) * (y < active.top || y >= active.bottom ? width : active.left));
+    memset(noise + active.right, 0, sizeof(float) * (width - active.right));
+}
+
 static void subtract_noise(const UfTask *task, const UfResolvePlane *plane, const float *noise,
                            int y) {
     const UfResolveArgs *args = task->args;
@@ -97,6 +104,7 @@ static void resolve_rows(const void *opaque, int job, void *scratch) {
                 continue;
             if (plane->blotches.width)
                 add_blotches(noise, spread, blotches, plane, y);
+            spare_bars(noise, plane, y);
             subtract_noise(task, plane, noise, y);
         }
     }

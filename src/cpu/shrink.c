@@ -79,15 +79,19 @@ UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink,
     const UfTables *tables = shrink->volumes.tables;
     const Block *own = &shrink->whitening[plane - shrink->volumes.pass->planes];
     const int count = volume.count, first_fast = uf_first_fast_band(count);
-    float whitening[UF_MAX_WINDOW], mean[UF_MAX_WINDOW], fast_energy = 0;
+    float whitening[UF_MAX_WINDOW], mean[UF_MAX_WINDOW], fast_energy = 0, dc_energy = 0;
     for (int band = 0; band < count; band++) {
         whitening[band] = uf_band_whitening(tables, plane, volume, band);
         mean[band] = whitening[band] *
                      pool_energy(&work->energy[band], &work->bands[band], shrink, own, band == 0);
+        const float dc = work->bands[band].bars[0][0];
+        dc_energy += band ? dc * dc * whitening[band] : 0;
         fast_energy += band >= first_fast ? mean[band] : 0;
     }
     const float precision =
         uf_volume_precision(plane, volume, fast_energy / (float)uf_max(count - first_fast, 1));
+
+    const float flicker = uf_dc_context(tables, plane, count, dc_energy * precision);
 
     Bar removed = {0};
     for (int band = 0; band < count; band++) {
@@ -100,9 +104,11 @@ UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink,
         const float context = uf_band_context(tables, kind, mean[band] * precision);
         UNROLL
         for (int bar = 0; bar < BARS; bar++) {
-            const Bar ratio = context + work->energy[below].bars[bar] * from_below +
+            Bar ratio = context + work->energy[below].bars[bar] * from_below +
                               work->energy[band].bars[bar] * from_own +
                               work->energy[above].bars[bar] * from_above;
+            if (bar == 0)
+                ratio += (Bar){1} * flicker;
             Bar share = 1.0f / UF_NOISE_SHARE_INVERSE(ratio);
             if (bar == 0 && band == 0)
                 share *= WITHOUT_DC;

@@ -9,7 +9,7 @@
 
 // Planes 0 to 2 are the picture's. Plane UF_COARSE + p, where asked for, is p at a quarter of its
 // size, in float.
-enum { UF_COARSE = 3, UF_MAX_PLANES = 6 };
+enum { UF_COARSE = 3, UF_MAX_PLANES = 6, UF_MAX_SLOTS = 128 };
 
 // What an algorithm asks of the engine, given its options.
 typedef struct UfNeeds {
@@ -28,6 +28,7 @@ typedef struct UfStore {
     int shift_x[UF_MAX_PLANES], shift_y[UF_MAX_PLANES]; // Subsampling against luma.
     UfPlane planes[UF_MAX_PLANES];
     UfBuffer *frames;
+    UfArea active[UF_MAX_SLOTS][3]; // Each plane within its black bars, if the algorithm writes back.
     UfBuffer *guides; // Laid out as `frames`; NULL without a guide clip.
     UfPlane luma;     // 8-bit, with a repeated border, in `pyramids`.
     UfBuffer *pyramids;

@@ -1,5 +1,7 @@
 #include "engine/store.h"
 
+#include "engine/bars.h"
+
 static bool is_selected(const UfPlan *plan, int plane) {
     return plan->options.channels != (plane ? UNFLECK_CHANNELS_LUMA : UNFLECK_CHANNELS_CHROMA);
 }
@@ -82,6 +84,16 @@ void uf_store_upload(const UfStore *store, UfBuffer *buffer, int slot, const UfC
     const int count = list_copies(copies, buffer, store->planes, slot, canvas, field);
     for (int i = 0; i < count; i++)
         store->device->ops->upload(store->device, UF_QUEUE_UPLOAD, &copies[i]);
+}
+
+void uf_store_find_bars(UfStore *store, int slot, const UfCanvas *canvas, int field) {
+    const UfLayout *layout = &canvas->pool->layout;
+    for (int p = 0; p < store->plane_count; p++) {
+        const ptrdiff_t row = (ptrdiff_t)uf_row_bytes(store->planes[p]);
+        store->active[slot][p] =
+            uf_area_within_bars(canvas->memory.data + layout->planes[p].offset + field * row,
+                                layout->field_count * row, store->planes[p]);
+    }
 }
 
 void uf_store_download(const UfStore *store, int output_slot, UfCanvas *canvas, int field) {

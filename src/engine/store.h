@@ -13,6 +13,7 @@ void uf_store_close(UfStore *store);
 // `buffer` is the store's frames or guides.
 void uf_store_upload(const UfStore *store, UfBuffer *buffer, int slot, const UfCanvas *canvas,
                      int field);
+void uf_store_find_bars(UfStore *store, int slot, const UfCanvas *canvas, int field);
 void uf_store_download(const UfStore *store, int output_slot, UfCanvas *canvas, int field);
 
 // Writes the planes that are not cleaned to the output.

@@ -67,6 +67,8 @@ void uf_stream_push(UfStream *stream, const UfCanvas *frame, const UfCanvas *gui
     stream->slots[slot].marked = marked;
     device->ops->fence_await(device, UF_QUEUE_UPLOAD, stream->slots[slot].vacated);
     uf_store_upload(store, store->frames, slot, frame, stream->field);
+    if (stream->plan->needs.writes_back)
+        uf_store_find_bars(&stream->store, slot, frame, stream->field);
     if (guide)
         uf_store_upload(store, store->guides, slot, guide, stream->field);
     if (stream->plan->analyses) {

@@ -6,7 +6,7 @@
 #include "analysis/analysis.h"
 
 enum {
-    UF_TIMELINE_SIZE = 128,
+    UF_TIMELINE_SIZE = UF_MAX_SLOTS,
     UF_MAX_REPEATS = 3,                         // Of one picture.
     UF_DECISION_REACH = 2 * UF_MAX_REPEATS + 1, // How far back a frame's decisions look.
 };

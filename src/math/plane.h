@@ -24,6 +24,10 @@ typedef struct UfPlane {
     int32_t reserved;
 } UfPlane;
 
+typedef struct UfArea {
+    int32_t left, top, right, bottom; // The last two lie outside it.
+} UfArea;
+
 // Where a filter writes: sample = input-depth value * gain + offset.
 typedef struct UfOutput {
     UfPlane plane;

@@ -41,6 +41,12 @@ UF_INLINE float uf_band_context(GLOBAL const UfTables *tables, int kind, float m
     return tables->band_pooling[kind][3] * mean_energy / (1 + tables->context_limit * mean_energy);
 }
 
+// What the patches' means, if they change over time, add to their own pooled energy. Without it a
+// faint, flat object would leave a ghost. `sum` is over bands 1 and up.
+UF_INLINE float uf_dc_context(GLOBAL const UfTables *tables, GLOBAL const UfPassPlane *plane, int count, float sum) {
+    return tables->dc_context * plane->whitening[0] * sum / (float)uf_max(count - 1, 1);
+}
+
 // 1 / the share of a coefficient that is noise, from its pooled energy over the threshold. A macro,
 // so that it serves scalars and vectors.
 #define UF_FIFTH_POWER(x) (((x) * (x)) * ((x) * (x)) * (x))

@@ -85,8 +85,6 @@ UF_INLINE int uf_follow(const UfTracker *tracker, GLOBAL uint8_t *fields, int di
     return frame;
 }
 
-// Overlapping patches share their noise, which the filter would then keep as picture.
-#define UF_PARTNER_SPACING 3
 #define UF_PARTNER_SHORTLIST 32
 
 UF_INLINE bool uf_offset_crowded(const UfTracker *tracker, UfTrack track, int x, int y) {
@@ -105,8 +103,9 @@ UF_INLINE int uf_shortlist_partners(const UfTracker *tracker, uint32_t *keys) {
     GLOBAL const UfPass *pass = tracker->pass;
     GLOBAL const uint8_t *luma = uf_tracker_frame(tracker, pass->centre);
     int count = 0;
-    for (int y = -pass->partner_radius; y <= pass->partner_radius; y++) {
-        for (int x = -pass->partner_radius; x <= pass->partner_radius; x++) {
+    const int step = pass->partner_step, radius = pass->partner_radius / step * step;
+    for (int y = -radius; y <= radius; y += step) {
+        for (int x = -radius; x <= radius; x += step) {
             if (uf_max(uf_abs(x), uf_abs(y)) < UF_PARTNER_SPACING ||
                 !uf_patch_inside(pass, tracker->x + x, tracker->y + y, 0))
                 continue;
@@ -163,7 +162,7 @@ UF_INLINE void uf_track_volume(GLOBAL const UfPass *pass, GLOBAL uint8_t *tracks
     tracker.offsets[pass->centre].x = tracker.offsets[pass->centre].y = 0;
     track.first = (uint8_t)uf_follow(&tracker, fields, -1);
     track.count = track.length = (uint8_t)(uf_follow(&tracker, fields, 1) - track.first + 1);
-    if (track.length < pass->partners_below)
+    if (track.length == 1 && pass->partner_radius)
         track.count = (uint8_t)uf_add_partners(&tracker, track);
     track.emphasis[0] = track.emphasis[1] = 256;
     if (pass->psy.enable)

@@ -12,6 +12,8 @@
 #define UF_PHASES 9     // Sub-pixel offsets, from -4 to 4 eighths.
 #define UF_BAND_KINDS 3 // Temporal bands 0, 1 and the rest.
 #define UF_POOL_TAPS 4
+// Overlapping patches share their noise, which the filter would then keep as picture.
+#define UF_PARTNER_SPACING 3
 
 // Volume i starts at (i * step + origin) / 8, moved inside the plane.
 typedef struct UfAxis {
@@ -59,7 +61,7 @@ typedef struct UfPass {
     int32_t refine;                         // The most one-pixel steps from the block motion.
     int32_t step_cost, fraction_damping;    // In 256ths of the SSD.
     int32_t ssd_limit[UF_CURVE_POINTS];     // By brightness: a worse match ends the volume.
-    int32_t partner_radius, partners_below; // Volumes shorter than this are filled with partners.
+    int32_t partner_radius, partner_step; // Of the search that fills a volume of one patch.
     UfPsy psy;
 } UfPass;
 
@@ -71,7 +73,7 @@ typedef struct UfTables {
     float blotch_share[64]; // Of the noise in a coarse plane, what the picture's planes leave.
     // Weights of the energy in the band below, the band, the band above and the band's mean.
     float band_pooling[UF_BAND_KINDS][4];
-    float context_limit;
+    float context_limit, dc_context;
     float temporal[UF_MAX_WINDOW + 1][UF_MAX_WINDOW * UF_MAX_WINDOW]; // [n][band * n + patch]
     float band_cosine[UF_MAX_WINDOW + 1][UF_MAX_WINDOW];              // Of each band's frequency.
     float window[UF_PATCH];

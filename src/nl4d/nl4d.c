@@ -65,7 +65,9 @@ static void nl4d_pass(UfFilter *filter, const UfWindow *window, const UfNoiseMod
     Nl4d *nl4d = (Nl4d *)filter;
     const UfStore *store = nl4d->store;
     const UnfleckNl4dOptions *options = &nl4d->options->nl4d;
-    const int step = lattice_step(nl4d, window->count);
+    // Fewer passes cover a scene's first and last pictures too.
+    const bool at_end = window->centre == 0 || window->centre == window->count - 1;
+    const int step = lattice_step(nl4d, at_end ? uf_min(window->count, nl4d->depth / 2) : window->count);
     // A frozen picture must not shimmer.
     const int64_t number = window->count > 1 ? window->number[window->centre] : 0;
     const int phase_x = uf_lattice_phase(number, 0), phase_y = uf_lattice_phase(number, 1);
@@ -76,7 +78,8 @@ static void nl4d_pass(UfFilter *filter, const UfWindow *window, const UfNoiseMod
     for (int i = 0; i < window->count; i++)
         pass->sum_slot[i] = sum_slot_of(nl4d, window->number[i]);
     pass->partner_radius = options->spatial_radius;
-    pass->partners_below = 2;
+    // In moving pictures few patches are alone, and a thorough search for them would hold up a GPU.
+    pass->partner_step = window->count > 1 ? UF_PARTNER_SPACING : 1;
     uf_shrinkage_fill_tracking(pass, &noise[store->cleaned[0] ? 0 : 1], nl4d->options);
     for (int p = 0; p < UF_MAX_PLANES; p++) {
         if (!store->cleaned[p] || noise[p].variance <= 0)
@@ -104,7 +107,7 @@ static void resolve(const Nl4d *nl4d, UfResolveArgs *args, int first, int sum_sl
         if (store->cleaned[first + p])
             args->planes[args->count++] = (UfResolvePlane){store->planes[first + p],
                                                            store->output_planes[p],
-                                                           nl4d->blotch_planes[p],
+                                                           nl4d->blotch_planes[p], store->active[args->frame_slot][p],
                                                            base + sums.sums,
                                                            base + sums.weights,
                                                            sums.stride,

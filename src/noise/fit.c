@@ -42,7 +42,7 @@ void uf_fit_free(UfFit *fit) {
 
 // Keeps the samples that change at all, and guesses the spectrum from the flattest of them.
 // Returns the share of the picture that changes; flat, frozen areas such as bars do not count.
-static float choose_samples(UfFit *fit, int count, int frames, float *spectrum) {
+static float choose_samples(UfFit *fit, int count, float *spectrum) {
     float weights[64];
     for (int k = 0; k < 64; k++)
         spectrum[k] = 1;
@@ -52,7 +52,7 @@ static float choose_samples(UfFit *fit, int count, int frames, float *spectrum) 
     fit->count = 0;
     for (int i = 0; i < count; i++) {
         const UfNoiseSample *sample = &fit->samples[i];
-        if (sample->length < uf_min(frames, 3))
+        if (sample->length < 3)
             continue;
         const float fast = weighted_sum(sample->fast, weights),
                     still = weighted_sum(sample->still, weights);
@@ -219,7 +219,7 @@ void uf_fit_noise(UfFit *fit, const UfNoiseSample *samples, int count, int frame
                   UfNoiseModel *model) {
     fit->samples = samples;
     float spectrum[64];
-    const float changing = frames > 1 ? choose_samples(fit, count, frames, spectrum) : -1;
+    const float changing = frames > 2 ? choose_samples(fit, count, spectrum) : -1;
     if (changing < 0) {
         uf_fit_still(samples, count, fit->scratch, model);
         return;

@@ -4,7 +4,7 @@
 // What each thread tells the others of its band and its patch.
 typedef struct Totals {
     uint64_t corners[UF_VOLUME_THREADS]; // In the sums, in bytes.
-    float whitening[UF_VOLUME_THREADS], energy[UF_VOLUME_THREADS], removed[UF_VOLUME_THREADS];
+    float whitening[UF_VOLUME_THREADS], energy[UF_VOLUME_THREADS], dc_energy[UF_VOLUME_THREADS], removed[UF_VOLUME_THREADS];
 } Totals;
 
 // Shares the band's energy, pooled over neighbouring frequencies, and returns its mean.
@@ -53,13 +53,16 @@ UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange,
     const int count = member->volume.count, first_fast = uf_first_fast_band(count),
               kind = uf_band_kind(member->index);
     const int first_thread = THREAD - member->index;
-    float fast_energy = 0;
+    float fast_energy = 0, dc_energy = 0;
     ROLLED
-    for (int i = first_fast; i < count; i++)
-        fast_energy += totals->energy[first_thread + i];
+    for (int i = 1; i < count; i++) {
+        fast_energy += i >= first_fast ? totals->energy[first_thread + i] : 0;
+        dc_energy += totals->dc_energy[first_thread + i];
+    }
     const float precision = uf_volume_precision(member->plane, member->volume,
                                                 fast_energy / (float)uf_max(count - first_fast, 1));
     const float context = uf_band_context(tables, kind, totals->energy[THREAD] * precision);
+    const float flicker = uf_dc_context(tables, member->plane, count, dc_energy * precision);
     LOCAL const float4 *neighbours[3];
     float pooling[3];
     UNROLL
@@ -79,7 +82,7 @@ UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange,
             unpack(energy[i], neighbours[i][quad]);
         UNROLL
         for (int k = 0; k < 4; k++) {
-            const float ratio = context + energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
+            const float ratio = (quad + k ? context : context + flicker) + energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
                                 energy[2][k] * pooling[2];
             const float share = quad + k == 0 && member->index == 0
                                     ? 0
@@ -142,6 +145,7 @@ shrink(UfPassArgs args, GLOBAL const UfPass *__restrict pass, GLOBAL uint8_t *__
 
     float block[64];
     transform_volume(block, &exchange, &member, pass, tables, frames);
+    totals.dc_energy[THREAD] = block[0] * block[0] * totals.whitening[THREAD];
     totals.energy[THREAD] =
         share_energy(&exchange, block, &member, args) * totals.whitening[THREAD];
     BARRIER();
