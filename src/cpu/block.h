@@ -103,15 +103,16 @@ UF_INLINE f32x8 row_of(const Block *block, int row) {
     return row_of_bar(block->bars[row / ROWS_PER_BAR], row % ROWS_PER_BAR);
 }
 
+// With `limits`, keeps wild samples within that plane's range.
 UF_INLINE void load_block(Block *block, const void *samples, int sample_size, ptrdiff_t stride,
-                          bool finite) {
+                          const UfPlane *limits) {
     UNROLL
     for (int bar = 0; bar < BARS; bar++) {
         f32x8 rows[ROWS_PER_BAR];
         UNROLL
         for (int i = 0; i < ROWS_PER_BAR; i++) {
             const ptrdiff_t start = (bar * ROWS_PER_BAR + i) * stride;
-            rows[i] = finite ? load_finite_samples(samples, sample_size, start)
+            rows[i] = limits ? load_legal_samples(samples, sample_size, limits->peak, start)
                              : load_samples(samples, sample_size, start);
         }
         block->bars[bar] = join_rows(rows);
@@ -120,7 +121,7 @@ UF_INLINE void load_block(Block *block, const void *samples, int sample_size, pt
 
 UF_INLINE void load_tables(Block *blocks, const float *tables, int count) {
     for (int i = 0; i < count; i++)
-        load_block(&blocks[i], tables + (ptrdiff_t)64 * i, sizeof(float), 8, false);
+        load_block(&blocks[i], tables + (ptrdiff_t)64 * i, sizeof(float), 8, NULL);
 }
 
 // product = left * right.

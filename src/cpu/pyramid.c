@@ -73,8 +73,9 @@ UF_INLINE void quarter_row(float *row, const uint8_t *samples, UfPlane source, i
     for (; 4 * x + 8 <= source.width; x += 2) {
         f32x8 sums = {0};
         for (int j = 0; j < 4; j++)
-            sums += load_finite_samples(
-                samples, sample_size, uf_min(4 * y + j, source.height - 1) * source.stride + 4 * x);
+            sums +=
+                load_legal_samples(samples, sample_size, source.peak,
+                                   uf_min(4 * y + j, source.height - 1) * source.stride + 4 * x);
         sums += __builtin_shufflevector(sums, sums, 2, 3, 0, 1, 6, 7, 4, 5);
         sums = (sums + __builtin_shufflevector(sums, sums, 1, 0, 3, 2, 5, 4, 7, 6)) * unit;
         row[x] = sums[0];

@@ -105,8 +105,8 @@ UF_INLINE int isolate_noise(Workspace *restrict work, const Shrink *shrink,
         UNROLL
         for (int bar = 0; bar < BARS; bar++) {
             Bar ratio = context + work->energy[below].bars[bar] * from_below +
-                              work->energy[band].bars[bar] * from_own +
-                              work->energy[above].bars[bar] * from_above;
+                        work->energy[band].bars[bar] * from_own +
+                        work->energy[above].bars[bar] * from_above;
             if (bar == 0)
                 ratio += (Bar){1} * flicker;
             Bar share = 1.0f / UF_NOISE_SHARE_INVERSE(ratio);

@@ -41,8 +41,10 @@ UF_INLINE const UfPassPlane *plane_of_row(const UfPass *pass, int *row) {
 }
 
 // A row of volumes reads more rows of samples at once than processors prefetch by themselves.
-UF_INLINE void load_patch(Block *pixels, const uint8_t *corner, int sample_size, ptrdiff_t stride) {
-    load_block(pixels, corner, sample_size, stride, true);
+UF_INLINE void load_patch(Block *pixels, const uint8_t *corner, int sample_size,
+                          const UfPlane *plane) {
+    const ptrdiff_t stride = plane->stride;
+    load_block(pixels, corner, sample_size, stride, sample_size == 1 ? NULL : plane);
     UNROLL
     for (int row = 0; row < 8; row++)
         __builtin_prefetch(corner + (row * stride + 40) * sample_size);
@@ -85,11 +87,11 @@ UF_INLINE void transform_volume(const Volumes *volumes, const UfPassPlane *plane
             (ptrdiff_t)(patch.y * samples.stride + patch.x) * samples.sample_size;
         Block pixels;
         if (samples.sample_size == 1)
-            load_patch(&pixels, corner, 1, samples.stride);
+            load_patch(&pixels, corner, 1, &samples);
         else if (samples.sample_size == 2)
-            load_patch(&pixels, corner, 2, samples.stride);
+            load_patch(&pixels, corner, 2, &samples);
         else
-            load_patch(&pixels, corner, 4, samples.stride);
+            load_patch(&pixels, corner, 4, &samples);
         sandwich(&spatial[i], &volumes->forward[patch.phase_y], &pixels,
                  &volumes->forward_transposed[patch.phase_x]);
     }

@@ -42,7 +42,7 @@ UF_INLINE f32x8 clamp_lanes(f32x8 values, float low, float high) {
     return min_lanes(max_lanes(values, splat(low)), splat(high));
 }
 
-// These three are uf_sample(), uf_finite_sample() and uf_store() for eight samples.
+// These are uf_sample(), uf_finite_sample(), uf_legal_sample() and uf_store() for eight samples.
 UF_INLINE f32x8 load_samples(const uint8_t *samples, int sample_size, ptrdiff_t index) {
     if (sample_size == 1)
         return to_floats(widen_bytes(samples + index));
@@ -54,6 +54,12 @@ UF_INLINE f32x8 load_samples(const uint8_t *samples, int sample_size, ptrdiff_t 
 UF_INLINE f32x8 load_finite_samples(const uint8_t *samples, int sample_size, ptrdiff_t index) {
     const f32x8 values = load_samples(samples, sample_size, index);
     return sample_size == 4 ? clamp_lanes(values, UF_FLOAT_LOW, UF_FLOAT_HIGH) : values;
+}
+
+UF_INLINE f32x8 load_legal_samples(const uint8_t *samples, int sample_size, float peak,
+                                   ptrdiff_t index) {
+    const f32x8 values = load_finite_samples(samples, sample_size, index);
+    return sample_size == 2 ? min_lanes(values, splat(peak)) : values;
 }
 
 UF_INLINE void store_samples(uint8_t *samples, const UfOutput *output, ptrdiff_t index,

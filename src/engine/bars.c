@@ -2,12 +2,14 @@
 
 #include <string.h>
 
-// This runs on the caller's thread, so it reads only some rows. No scan-line pattern has this period.
+// This runs on the caller's thread, so it reads only some rows. No scan-line pattern has this
+// period.
 enum { SKIP = 7 };
 enum { LEAST_EVIDENCE = 8 }; // Fewer samples may agree by chance.
 
 static bool is_flat(const uint8_t *row, UfPlane plane) {
-    return plane.width >= LEAST_EVIDENCE && !memcmp(row, row + plane.sample_size, (size_t)(plane.width - 1) * plane.sample_size);
+    return plane.width >= LEAST_EVIDENCE &&
+           !memcmp(row, row + plane.sample_size, (size_t)(plane.width - 1) * plane.sample_size);
 }
 
 static int flat_rows(const uint8_t *first, ptrdiff_t stride, UfPlane plane) {
@@ -29,7 +31,8 @@ static int flat_run(const uint8_t *first, ptrdiff_t step, UfPlane plane) {
 
 UfArea uf_area_within_bars(const uint8_t *samples, ptrdiff_t stride, UfPlane plane) {
     const int size = plane.sample_size, top = flat_rows(samples, stride, plane);
-    const int bottom = plane.height - flat_rows(samples + (plane.height - 1) * stride, -stride, plane);
+    const int bottom =
+        plane.height - flat_rows(samples + (plane.height - 1) * stride, -stride, plane);
     // A side bar must also be the same from row to row, since any single column is flat.
     const uint8_t *first = samples + uf_min(top, plane.height - 1) * stride;
     const ptrdiff_t end = (ptrdiff_t)plane.width * size;

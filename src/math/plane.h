@@ -56,6 +56,13 @@ UF_INLINE float uf_finite_sample(GLOBAL const uint8_t *samples, int sample_size,
     return sample_size == 4 ? uf_clampf(sample, UF_FLOAT_LOW, UF_FLOAT_HIGH) : sample;
 }
 
+// Also keeps a word within its depth, for filters that would spread a wild one.
+UF_INLINE float uf_legal_sample(GLOBAL const uint8_t *samples, int sample_size, float peak,
+                                int index) {
+    const float sample = uf_finite_sample(samples, sample_size, index);
+    return sample_size == 2 ? fminf(sample, peak) : sample;
+}
+
 UF_INLINE int uf_output_code(UfOutput output, float value) {
     return (int)uf_clampf(value * output.gain + (output.offset + 0.5f), 0, output.plane.peak);
 }

@@ -28,9 +28,9 @@ UF_INLINE float uf_quarter_mean(GLOBAL const uint8_t *samples, UfPlane source, i
     float sum = 0;
     for (int j = 0; j < 4; j++)
         for (int i = 0; i < 4; i++)
-            sum += uf_finite_sample(samples, source.sample_size,
-                                    uf_min(4 * y + j, source.height - 1) * source.stride +
-                                        uf_min(4 * x + i, source.width - 1));
+            sum += uf_legal_sample(samples, source.sample_size, source.peak,
+                                   uf_min(4 * y + j, source.height - 1) * source.stride +
+                                       uf_min(4 * x + i, source.width - 1));
     return sum * (source.scale / (16 * 255));
 }
 

@@ -13,7 +13,7 @@ typedef struct UfResolvePlane {
     UfPlane input;
     UfOutput output;
     UfPlane blotches;       // In 8-bit codes; no width if there are none.
-    UfArea active; // Only this is cleaned.
+    UfArea active;          // Only this is cleaned.
     uint64_t sums, weights; // In words.
     int32_t sum_stride;
     float repeat_noise; // In a repeated frame, smaller changes than this are noise.

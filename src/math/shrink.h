@@ -43,7 +43,8 @@ UF_INLINE float uf_band_context(GLOBAL const UfTables *tables, int kind, float m
 
 // What the patches' means, if they change over time, add to their own pooled energy. Without it a
 // faint, flat object would leave a ghost. `sum` is over bands 1 and up.
-UF_INLINE float uf_dc_context(GLOBAL const UfTables *tables, GLOBAL const UfPassPlane *plane, int count, float sum) {
+UF_INLINE float uf_dc_context(GLOBAL const UfTables *tables, GLOBAL const UfPassPlane *plane,
+                              int count, float sum) {
     return tables->dc_context * plane->whitening[0] * sum / (float)uf_max(count - 1, 1);
 }
 

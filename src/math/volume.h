@@ -58,9 +58,9 @@ typedef struct UfPass {
     int32_t frames, centre; // Of the window.
     int32_t depth;          // The most patches in a volume.
     int32_t slot[UF_MAX_WINDOW], sum_slot[UF_MAX_WINDOW];
-    int32_t refine;                         // The most one-pixel steps from the block motion.
-    int32_t step_cost, fraction_damping;    // In 256ths of the SSD.
-    int32_t ssd_limit[UF_CURVE_POINTS];     // By brightness: a worse match ends the volume.
+    int32_t refine;                       // The most one-pixel steps from the block motion.
+    int32_t step_cost, fraction_damping;  // In 256ths of the SSD.
+    int32_t ssd_limit[UF_CURVE_POINTS];   // By brightness: a worse match ends the volume.
     int32_t partner_radius, partner_step; // Of the search that fills a volume of one patch.
     UfPsy psy;
 } UfPass;

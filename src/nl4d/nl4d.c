@@ -67,7 +67,8 @@ static void nl4d_pass(UfFilter *filter, const UfWindow *window, const UfNoiseMod
     const UnfleckNl4dOptions *options = &nl4d->options->nl4d;
     // Fewer passes cover a scene's first and last pictures too.
     const bool at_end = window->centre == 0 || window->centre == window->count - 1;
-    const int step = lattice_step(nl4d, at_end ? uf_min(window->count, nl4d->depth / 2) : window->count);
+    const int step =
+        lattice_step(nl4d, at_end ? uf_min(window->count, nl4d->depth / 2) : window->count);
     // A frozen picture must not shimmer.
     const int64_t number = window->count > 1 ? window->number[window->centre] : 0;
     const int phase_x = uf_lattice_phase(number, 0), phase_y = uf_lattice_phase(number, 1);
@@ -107,7 +108,8 @@ static void resolve(const Nl4d *nl4d, UfResolveArgs *args, int first, int sum_sl
         if (store->cleaned[first + p])
             args->planes[args->count++] = (UfResolvePlane){store->planes[first + p],
                                                            store->output_planes[p],
-                                                           nl4d->blotch_planes[p], store->active[args->frame_slot][p],
+                                                           nl4d->blotch_planes[p],
+                                                           store->active[args->frame_slot][p],
                                                            base + sums.sums,
                                                            base + sums.weights,
                                                            sums.stride,

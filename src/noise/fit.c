@@ -218,7 +218,8 @@ static void finish(UfFit *fit, int frames, float changing, UfNoiseModel *model) 
 void uf_fit_noise(UfFit *fit, const UfNoiseSample *samples, int count, int frames,
                   UfNoiseModel *model) {
     fit->samples = samples;
-    float spectrum[64];
+    float spectrum[64] = {0};
+    // Two frames have no band to choose by that is apart from the one measured.
     const float changing = frames > 2 ? choose_samples(fit, count, spectrum) : -1;
     if (changing < 0) {
         uf_fit_still(samples, count, fit->scratch, model);

@@ -67,7 +67,8 @@ resolve(UfResolveArgs args, GLOBAL const uint8_t *__restrict frames,
         }
         if (plane.blotches.width)
             noise += blotch_at(blotches, plane.blotches, x, y);
-        if (x < plane.active.left || x >= plane.active.right || y < plane.active.top || y >= plane.active.bottom)
+        if (x < plane.active.left || x >= plane.active.right || y < plane.active.top ||
+            y >= plane.active.bottom)
             noise = 0;
         if (frame != picture) {
             const float change = (uf_finite_sample(frame, input.sample_size, index) -

@@ -4,7 +4,8 @@
 // What each thread tells the others of its band and its patch.
 typedef struct Totals {
     uint64_t corners[UF_VOLUME_THREADS]; // In the sums, in bytes.
-    float whitening[UF_VOLUME_THREADS], energy[UF_VOLUME_THREADS], dc_energy[UF_VOLUME_THREADS], removed[UF_VOLUME_THREADS];
+    float whitening[UF_VOLUME_THREADS], energy[UF_VOLUME_THREADS], dc_energy[UF_VOLUME_THREADS],
+        removed[UF_VOLUME_THREADS];
 } Totals;
 
 // Shares the band's energy, pooled over neighbouring frequencies, and returns its mean.
@@ -82,7 +83,8 @@ UF_INLINE float isolate_noise(float *band, LOCAL const Exchange *exchange,
             unpack(energy[i], neighbours[i][quad]);
         UNROLL
         for (int k = 0; k < 4; k++) {
-            const float ratio = (quad + k ? context : context + flicker) + energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
+            const float ratio = (quad + k ? context : context + flicker) +
+                                energy[0][k] * pooling[0] + energy[1][k] * pooling[1] +
                                 energy[2][k] * pooling[2];
             const float share = quad + k == 0 && member->index == 0
                                     ? 0

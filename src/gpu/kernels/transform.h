@@ -68,7 +68,8 @@ UF_INLINE void share_block(LOCAL Exchange *exchange, const float *block) {
 }
 
 UF_INLINE void load_patch(float *pixels, GLOBAL const uint8_t *corner, int sample_size,
-                          int stride) {
+                          UfPlane plane) {
+    const int stride = plane.stride;
     UNROLL
     for (int y = 0; y < 8; y++) {
         uint32_t words[4];
@@ -76,9 +77,11 @@ UF_INLINE void load_patch(float *pixels, GLOBAL const uint8_t *corner, int sampl
             load_words(words, corner + y * stride * sample_size, 2 * sample_size);
         UNROLL
         for (int x = 0; x < 8; x++)
-            pixels[8 * y + x] = sample_size == 1   ? (float)(words[x / 4] >> 8 * (x % 4) & 0xff)
-                                : sample_size == 2 ? (float)(words[x / 2] >> 16 * (x % 2) & 0xffff)
-                                                   : uf_finite_sample(corner, 4, y * stride + x);
+            pixels[8 * y + x] =
+                sample_size == 1 ? (float)(words[x / 4] >> 8 * (x % 4) & 0xff)
+                : sample_size == 2
+                    ? fminf((float)(words[x / 2] >> 16 * (x % 2) & 0xffff), plane.peak)
+                    : uf_finite_sample(corner, 4, y * stride + x);
     }
 }
 
@@ -143,11 +146,11 @@ UF_INLINE void transform_volume(float *band, LOCAL Exchange *exchange, const Mem
         frames + uf_plane_start(samples, pass->slot[member->patch.frame]) +
         (member->patch.y * samples.stride + member->patch.x) * samples.sample_size;
     if (samples.sample_size == 1)
-        load_patch(band, corner, 1, samples.stride);
+        load_patch(band, corner, 1, samples);
     else if (samples.sample_size == 2)
-        load_patch(band, corner, 2, samples.stride);
+        load_patch(band, corner, 2, samples);
     else
-        load_patch(band, corner, 4, samples.stride);
+        load_patch(band, corner, 4, samples);
     BARRIER();
     transform_patch(band, exchange, member->patch, false);
     share_block(exchange, band);
