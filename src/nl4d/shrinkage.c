@@ -62,7 +62,7 @@ static void fill_band_pooling(UfTables *tables, bool pooled) {
         pooling[2] = above[kind] * scale;
         pooling[3] = context[kind] * scale;
     }
-    tables->dc_context = pooled ? UF_TUNED(DC_CONTEXT, 0.1f) : 0;
+    tables->dc_context = pooled ? UF_TUNED(DC_CONTEXT, 0.14f) : 0;
     tables->context_limit = UF_TUNED(CONTEXT_LIMIT, 0.2f);
 }
 

@@ -102,7 +102,8 @@ UF_INLINE void keep_blotches(float *band, const Member *member, GLOBAL const UfT
         band[k] = member->index ? 0 : band[k] * tables->blotch_share[k];
 }
 
-// A thread is one pixel of every patch, so that neighbours add to neighbouring words.
+// A thread is one pixel of every patch, so that neighbours add to neighbouring words. Idle threads'
+// patches are zero, and adding them costs less than a branch.
 UF_INLINE void add_patches(GLOBAL uint32_t *sums, LOCAL const Exchange *exchange,
                            LOCAL const Totals *totals, int stride, GLOBAL const UfTables *tables) {
     enum { BATCH = 16 }; // Patches whose reads wait together.
@@ -120,18 +121,11 @@ UF_INLINE void add_patches(GLOBAL uint32_t *sums, LOCAL const Exchange *exchange
         }
         UNROLL
         for (int i = 0; i < BATCH; i++)
-#ifdef V_ALWAYS
-#else
-            if (noise[i])
-#endif
             ATOMIC_ADD((GLOBAL uint32_t *)(pixel + corners[i]), (uint32_t)noise[i]);
     }
 }
 
-#ifndef V_GROUPS
-#define V_GROUPS 6
-#endif
-CROWDED_KERNEL(UF_VOLUME_THREADS, V_GROUPS)
+CROWDED_KERNEL(UF_VOLUME_THREADS, 6)
 shrink(UfPassArgs args, GLOBAL const UfPass *__restrict pass, GLOBAL uint8_t *__restrict tracks,
        GLOBAL const UfTables *__restrict tables, GLOBAL const uint8_t *__restrict frames,
        GLOBAL uint32_t *__restrict sums) {
