@@ -5,6 +5,7 @@ unit_tests = {
   'artefacts': {},
   'determinism': {'suite': 'threads'},
   'device': {'suite': 'threads'},
+  'golden': {},
   'grain': {},
   'nlmeans': {'sources': ['nlmeans/statement.c']},
   'nlmeans_kernels': {'sources': ['nlmeans/rig.c', 'nlmeans/statement.c']},
