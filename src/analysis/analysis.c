@@ -78,6 +78,7 @@ bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions
     analysis->summary_size = sizeof(UfPairSummary) + sizeof(UfSegment) * analysis->segment_count;
     analysis->summaries = store->device->ops->host_new(
         store->device, (analysis->thumbnail_size + analysis->summary_size) * store->slot_count);
+    analysis->handover = store->device->ops->fence_new(store->device);
     analysis->scratch = malloc(sizeof(float) * analysis->segment_count);
     return analysis->summaries.data && analysis->scratch;
 }
@@ -89,6 +90,7 @@ void uf_analysis_close(UfAnalysis *analysis) {
     device->ops->buffer_free(device, analysis->store->pyramids);
     device->ops->buffer_free(device, analysis->store->fields);
     device->ops->host_free(device, analysis->summaries);
+    device->ops->fence_free(device, analysis->handover);
     free(analysis->scratch);
 }
 
@@ -103,12 +105,12 @@ static size_t corner_offset(UfPlane level) {
 static void launch_pyramid(const UfAnalysis *analysis, int slot) {
     const UfStore *store = analysis->store;
     UfLevelArgs args = {.source = store->planes[0], .level = analysis->levels[0], .slot = slot};
-    UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, luma, &args,
+    UF_LAUNCH(store->device, UF_QUEUE_PYRAMID, luma, &args,
               store->guides ? store->guides : store->frames, store->pyramids);
     for (int i = 1; i < analysis->level_count; i++) {
         args.source = args.level;
         args.level = analysis->levels[i];
-        UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, halve, &args, store->pyramids);
+        UF_LAUNCH(store->device, UF_QUEUE_PYRAMID, halve, &args, store->pyramids);
     }
 }
 
@@ -121,7 +123,7 @@ static void launch_coarse_planes(const UfStore *store, int slot) {
         }
     }
     if (args.count)
-        UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, quarter, &args, store->frames);
+        UF_LAUNCH(store->device, UF_QUEUE_PYRAMID, quarter, &args, store->frames);
 }
 
 static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slot) {
@@ -133,11 +135,15 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
                          .previous_slot = previous_slot,
                          .range = options->search,
                          .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 2.0f)};
-    UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, brightness, &args, store->pyramids, store->fields);
+    UF_LAUNCH(store->device, UF_QUEUE_PYRAMID, brightness, &args, store->pyramids, store->fields);
+    const int last_coarse = uf_min(analysis->search_count, 3);
     for (int i = analysis->search_count - 1; i >= 0; i--) {
         args.level = analysis->levels[i];
         args.field = analysis->searched[i];
-        UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, search, &args, store->pyramids, store->fields);
+        if (i == last_coarse - 1)
+            uf_hand_over(store->device, analysis->handover, UF_QUEUE_PYRAMID, UF_QUEUE_ANALYSIS);
+        UF_LAUNCH(store->device, i < last_coarse ? UF_QUEUE_ANALYSIS : UF_QUEUE_PYRAMID, search,
+                  &args, store->pyramids, store->fields);
         args.source = args.field;
     }
     args.field = store->field;
@@ -146,14 +152,7 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
     UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, regularise, &args, store->pyramids, store->fields);
 }
 
-void uf_analysis_launch(const UfAnalysis *analysis, int slot, int previous_slot) {
-    launch_pyramid(analysis, slot);
-    launch_coarse_planes(analysis->store, slot);
-    if (analysis->follows_motion && previous_slot >= 0)
-        launch_motion(analysis, slot, previous_slot);
-}
-
-void uf_analysis_report(const UfAnalysis *analysis, int slot) {
+static void launch_report(const UfAnalysis *analysis, int slot) {
     const UfStore *store = analysis->store;
     const UfPlane top = analysis->levels[analysis->level_count - 1];
     uf_download(store->device, UF_QUEUE_REPORT, store->pyramids,
@@ -163,6 +162,19 @@ void uf_analysis_report(const UfAnalysis *analysis, int slot) {
         uf_download(store->device, UF_QUEUE_REPORT, store->fields,
                     sizeof(UfVector) * store->field.slot_size * slot,
                     summary_of(analysis, slot) + analysis->thumbnail_size, analysis->summary_size);
+}
+
+void uf_analysis_launch(const UfAnalysis *analysis, int slot, int previous_slot) {
+    UfDevice *device = analysis->store->device;
+    uf_hand_over(device, analysis->handover, UF_QUEUE_UPLOAD, UF_QUEUE_PYRAMID);
+    launch_pyramid(analysis, slot);
+    launch_coarse_planes(analysis->store, slot);
+    const bool moves = analysis->follows_motion && previous_slot >= 0;
+    if (moves)
+        launch_motion(analysis, slot, previous_slot);
+    uf_hand_over(device, analysis->handover, moves ? UF_QUEUE_ANALYSIS : UF_QUEUE_PYRAMID,
+                 UF_QUEUE_REPORT);
+    launch_report(analysis, slot);
 }
 
 static UfComparison sum_segments(const UfAnalysis *analysis, int slot) {

@@ -18,6 +18,7 @@ typedef struct UfAnalysis {
     int segment_count;
     UfHostMemory summaries; // For each slot, its thumbnail and then its UfPairSummary.
     size_t thumbnail_size, summary_size;
+    UfFence *handover;
     float *scratch;
 } UfAnalysis;
 
@@ -33,13 +34,11 @@ bool uf_analysis_open(UfAnalysis *analysis, UfStore *store, const UnfleckOptions
                       bool follows_motion);
 void uf_analysis_close(UfAnalysis *analysis);
 
-// Queues the work on UF_QUEUE_ANALYSIS. The first frame has a `previous_slot` of -1.
+// Queues the work after UF_QUEUE_UPLOAD's; it ends on UF_QUEUE_REPORT. The first frame has a
+// `previous_slot` of -1.
 void uf_analysis_launch(const UfAnalysis *analysis, int slot, int previous_slot);
 
-// Queues the download of its results on UF_QUEUE_REPORT.
-void uf_analysis_report(const UfAnalysis *analysis, int slot);
-
-// Once they have arrived.
+// Once that work is done.
 UfComparison uf_analysis_compare(const UfAnalysis *analysis, int slot, int previous_slot);
 
 #endif

@@ -11,6 +11,7 @@
 
 typedef enum UfQueue {
     UF_QUEUE_UPLOAD,
+    UF_QUEUE_PYRAMID, // The first half of the analysis, a long chain of small kernels.
     UF_QUEUE_ANALYSIS,
     UF_QUEUE_REPORT,   // Downloads the analysis, which need not wait behind a frame's download.
     UF_QUEUE_TRACKING, // Runs a pass ahead of the filter, which hides its slowest threads.

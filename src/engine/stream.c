@@ -71,13 +71,9 @@ void uf_stream_push(UfStream *stream, const UfCanvas *frame, const UfCanvas *gui
         uf_store_find_bars(&stream->store, slot, frame, stream->field);
     if (guide)
         uf_store_upload(store, store->guides, slot, guide, stream->field);
-    if (stream->plan->analyses) {
-        uf_hand_over(device, stream->handover, UF_QUEUE_UPLOAD, UF_QUEUE_ANALYSIS);
+    if (stream->plan->analyses)
         uf_analysis_launch(&stream->analysis, slot,
                            number > stream->timeline.first ? slot_of(stream, number - 1) : -1);
-        uf_hand_over(device, stream->handover, UF_QUEUE_ANALYSIS, UF_QUEUE_REPORT);
-        uf_analysis_report(&stream->analysis, slot);
-    }
     device->ops->fence_place(device, stream->plan->analyses ? UF_QUEUE_REPORT : UF_QUEUE_UPLOAD,
                              stream->slots[slot].arrived);
 }
