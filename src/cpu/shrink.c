@@ -8,6 +8,7 @@
 // Motion scatters a row's patches anywhere, so threads lock the stripes that they add to. They
 // gather a batch of volumes first, to lock rarely. Integer sums make the order irrelevant.
 enum { BATCH = 16, STRIPES = 64 };
+enum { JOBS_PER_ROW = 4 }; // Short jobs leave threads idle for less time at the end.
 
 #define WITHOUT_DC (1.0f - (Bar){1})
 
@@ -198,18 +199,22 @@ static void add_deposits(const Shrink *shrink, const UfPassPlane *plane, int fra
         atomic_store_explicit(&locks[stripe], false, memory_order_release);
 }
 
-static void shrink_row(const void *opaque, int row, void *scratch) {
+static void shrink_part(const void *opaque, int job, void *scratch) {
     const Shrink *shrink = opaque;
     const UfPass *pass = shrink->volumes.pass;
+    int row = job / JOBS_PER_ROW;
     const UfPassPlane *plane = plane_of_row(pass, &row);
+    const int length = uf_div_up(plane->lattice.x.count, JOBS_PER_ROW * BATCH) * BATCH;
+    const int start = job % JOBS_PER_ROW * length,
+              end = uf_min(start + length, plane->lattice.x.count);
     Workspace *work = scratch;
-    for (int first = 0; first < plane->lattice.x.count; first += BATCH) {
+    for (int first = start; first < end; first += BATCH) {
         work->noise_count = 0;
         for (int frame = 0; frame < pass->frames; frame++) {
             work->frames[frame].count = work->frames[frame].bottom = 0;
             work->frames[frame].top = INT32_MAX;
         }
-        for (int column = first; column < uf_min(first + BATCH, plane->lattice.x.count); column++)
+        for (int column = first; column < uf_min(first + BATCH, end); column++)
             filter_volume(work, shrink, plane,
                           uf_volume_at(shrink->volumes.tracks, pass, plane, column, row));
         for (int frame = 0; frame < pass->frames; frame++)
@@ -240,5 +245,5 @@ UF_CPU_KERNEL(shrink, UfPassArgs) {
     Shrink shrink = {.sums = (uint32_t *)buffers[4], .locks = locks};
     find_volumes(&shrink.volumes, buffers);
     arrange_tables(&shrink, args);
-    uf_pool_run(pool, shrink_row, &shrink, volume_rows(shrink.volumes.pass));
+    uf_pool_run(pool, shrink_part, &shrink, JOBS_PER_ROW * volume_rows(shrink.volumes.pass));
 }

@@ -14,7 +14,7 @@
 #include "device/memory.h"
 
 enum {
-    SPIN_COUNT = 2000,    // Some tens of microseconds: longer than the gap between two kernels.
+    SPIN_COUNT = 8000,    // About a fifth of a millisecond: longer than a kernel's last job.
     STACK_SIZE = 8 << 20, // Defaults are as small as 128 KiB.
 };
 

@@ -45,7 +45,8 @@ UF_INLINE float uf_band_context(GLOBAL const UfTables *tables, int kind, float m
 // faint, flat object would leave a ghost. `sum` is over bands 1 and up.
 UF_INLINE float uf_dc_context(GLOBAL const UfTables *tables, GLOBAL const UfPassPlane *plane,
                               int count, float sum) {
-    return tables->dc_context * plane->whitening[0] * sum / (float)uf_max(count - 1, 1);
+    return tables->dc_context *
+           fmaxf(plane->whitening[0] * sum / (float)uf_max(count - 1, 1) - tables->dc_allowance, 0);
 }
 
 // 1 / the share of a coefficient that is noise, from its pooled energy over the threshold. A macro,

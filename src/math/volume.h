@@ -73,7 +73,7 @@ typedef struct UfTables {
     float blotch_share[64]; // Of the noise in a coarse plane, what the picture's planes leave.
     // Weights of the energy in the band below, the band, the band above and the band's mean.
     float band_pooling[UF_BAND_KINDS][4];
-    float context_limit, dc_context;
+    float context_limit, dc_context, dc_allowance;
     float temporal[UF_MAX_WINDOW + 1][UF_MAX_WINDOW * UF_MAX_WINDOW]; // [n][band * n + patch]
     float band_cosine[UF_MAX_WINDOW + 1][UF_MAX_WINDOW];              // Of each band's frequency.
     float window[UF_PATCH];

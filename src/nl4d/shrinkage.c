@@ -62,7 +62,8 @@ static void fill_band_pooling(UfTables *tables, bool pooled) {
         pooling[2] = above[kind] * scale;
         pooling[3] = context[kind] * scale;
     }
-    tables->dc_context = pooled ? UF_TUNED(DC_CONTEXT, 0.14f) : 0;
+    tables->dc_context = pooled ? UF_TUNED(DC_CONTEXT, 0.25f) : 0;
+    tables->dc_allowance = UF_TUNED(DC_ALLOWANCE, 2.5f);
     tables->context_limit = UF_TUNED(CONTEXT_LIMIT, 0.2f);
 }
 

@@ -233,13 +233,9 @@ void uf_fit_noise(UfFit *fit, const UfNoiseSample *samples, int count, int frame
     whiten_evidence(fit, spectrum);
     uf_noise_white(model, quietest_level(fit));
     memcpy(model->spectrum, spectrum, sizeof(spectrum));
-    for (int round = 0; round < (int)UF_TUNED(FIT_ROUNDS, 2); round++) {
-        if (round)
-            whiten_evidence(fit, model->spectrum);
-        measure_levels(fit, model);
-        uf_fit_curve(model->curve, fit->evidence, fit->count);
-        measure_spectrum(fit, model);
-    }
+    measure_levels(fit, model);
+    uf_fit_curve(model->curve, fit->evidence, fit->count);
+    measure_spectrum(fit, model);
     finish(fit, frames, changing, model);
 }
 

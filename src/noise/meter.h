@@ -12,7 +12,7 @@ enum {
     UF_METER_SPAN = 4,   // The same in frames, at most.
     UF_METER_BLEND = 4,  // How far away a measurement counts, in frames.
     UF_METER_REACH = UF_METER_SPAN + UF_METER_BLEND,
-    UF_METER_IN_FLIGHT = 4,
+    UF_METER_IN_FLIGHT = 6,
 };
 
 typedef struct UfMeasurement {
