@@ -28,7 +28,7 @@ void uf_kaiser_window(float window[UF_PATCH], float beta) {
 void uf_shrinkage_fill_args(UfPassArgs *args, const UnfleckNl4dOptions *options) {
     const bool pooled = options->pooled_threshold;
     // How much a neighbour counts against the one before it, by frequency.
-    const float decay[8] = {UF_TUNED(POOL_0, 0.507f), UF_TUNED(POOL_1, 0.575f),
+    const float decay[8] = {UF_TUNED(POOL_0, 0.43f), UF_TUNED(POOL_1, 0.575f),
                             UF_TUNED(POOL_2, 0.7f),   UF_TUNED(POOL_3, 0.707f),
                             UF_TUNED(POOL_4, 0.783f), UF_TUNED(POOL_4, 0.783f),
                             UF_TUNED(POOL_4, 0.783f), UF_TUNED(POOL_4, 0.783f)};
@@ -62,7 +62,7 @@ static void fill_band_pooling(UfTables *tables, bool pooled) {
         pooling[2] = above[kind] * scale;
         pooling[3] = context[kind] * scale;
     }
-    tables->dc_context = pooled ? UF_TUNED(DC_CONTEXT, 0.25f) : 0;
+    tables->dc_context = pooled ? UF_TUNED(DC_CONTEXT, 0.35f) : 0;
     tables->dc_allowance = UF_TUNED(DC_ALLOWANCE, 2.5f);
     tables->context_limit = UF_TUNED(CONTEXT_LIMIT, 0.2f);
 }
