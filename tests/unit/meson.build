@@ -7,6 +7,17 @@ unit_tests = {
   'device': {'suite': 'threads'},
   'golden': {},
   'grain': {},
+  'motion': {},
+  'nl4d_kernels': {
+    'sources': [
+      'nl4d/motion.c',
+      'nl4d/pyramid.c',
+      'nl4d/resolve.c',
+      'nl4d/spy.c',
+      'nl4d/tracks.c',
+      'nl4d/volumes.c',
+    ],
+  },
   'nlmeans': {'sources': ['nlmeans/statement.c']},
   'nlmeans_kernels': {'sources': ['nlmeans/rig.c', 'nlmeans/statement.c']},
   'pool': {'suite': 'threads'},
