@@ -45,9 +45,11 @@ static UfField field_over(UfPlane level, int block_size, int step, int *slot_siz
 static void lay_out_fields(UfAnalysis *analysis, UfStore *store) {
     const UnfleckMotionOptions *motion = &analysis->options->motion;
     const UfPlane luma = analysis->levels[0];
-    // In a large picture, objects span many blocks even without overlap.
-    const int automatic_overlap =
-        luma.width * luma.height <= SMALL_PICTURE ? motion->block_size / 2 : 0;
+    // Overlapping blocks agree on vectors that fit their shared noise. NL4D refines its own anyway,
+    // and in a large picture objects span many blocks.
+    const bool dense = analysis->options->algorithm == UNFLECK_NLMEANS &&
+                       luma.width * luma.height <= SMALL_PICTURE;
+    const int automatic_overlap = dense ? motion->block_size / 2 : 0;
     const int step = motion->block_size -
                      (motion->overlap == UNFLECK_AUTO ? automatic_overlap : motion->overlap);
     analysis->search_count = motion->pyramid_levels == UNFLECK_AUTO
@@ -134,7 +136,7 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
                          .slot = slot,
                          .previous_slot = previous_slot,
                          .range = options->search,
-                         .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 2.0f)};
+                         .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 1.0f)};
     UF_LAUNCH(store->device, UF_QUEUE_PYRAMID, brightness, &args, store->pyramids, store->fields);
     const int last_coarse = uf_min(analysis->search_count, 3);
     for (int i = analysis->search_count - 1; i >= 0; i--) {
@@ -148,7 +150,7 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
     }
     args.field = store->field;
     args.stiffness =
-        (int)fminf(ceilf(options->field_lambda * UF_TUNED(FIELD_STIFFNESS, 12.3f)), 4096);
+        (int)fminf(ceilf(options->field_lambda * UF_TUNED(FIELD_STIFFNESS, 40.0f)), 4096);
     UF_LAUNCH(store->device, UF_QUEUE_ANALYSIS, regularise, &args, store->pyramids, store->fields);
 }
 

@@ -221,15 +221,17 @@ UF_INLINE i32x4 sum_two(i32x8 a, i32x8 b) {
 UF_INLINE int square_sad(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,
                          int size) {
 #ifdef __SSE2__
-    if (size == 16 || size == 8) {
+    if (size % 8 == 0) {
         __m128i sums = _mm_setzero_si128();
         UNROLL
         for (int y = 0; y < size; y++) {
-            const __m128i *p = (const __m128i *)(a + y * a_stride);
-            const __m128i *q = (const __m128i *)(b + y * b_stride);
-            sums = _mm_add_epi32(sums, size == 16
-                                           ? _mm_sad_epu8(_mm_loadu_si128(p), _mm_loadu_si128(q))
-                                           : _mm_sad_epu8(_mm_loadl_epi64(p), _mm_loadl_epi64(q)));
+            for (int x = 0; x < size; x += 16) {
+                const __m128i *p = (const __m128i *)(a + y * a_stride + x);
+                const __m128i *q = (const __m128i *)(b + y * b_stride + x);
+                sums = _mm_add_epi32(
+                    sums, x + 16 <= size ? _mm_sad_epu8(_mm_loadu_si128(p), _mm_loadu_si128(q))
+                                         : _mm_sad_epu8(_mm_loadl_epi64(p), _mm_loadl_epi64(q)));
+            }
         }
         return _mm_cvtsi128_si32(_mm_add_epi32(sums, _mm_unpackhi_epi64(sums, sums)));
     }

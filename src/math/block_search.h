@@ -84,14 +84,19 @@ UF_INLINE void uf_search_parents(UfSearch *search, GLOBAL const UfVector *parent
 }
 
 UF_INLINE void uf_search_downhill(UfSearch *search, int steps) {
+    int tried_x = 0x7fff0000, tried_y = 0; // The centre of the step before.
     for (int step = 0; step < steps; step++) {
         const int x = search->best.x, y = search->best.y;
         ROLLED
-        for (int i = 0; i < 9; i++)
-            if (i != 4)
-                uf_search_try(search, x + i % 3 - 1, y + i / 3 - 1);
+        for (int i = 0; i < 9; i++) {
+            const int to_x = x + i % 3 - 1, to_y = y + i / 3 - 1;
+            if (i != 4 && (uf_abs(to_x - tried_x) > 1 || uf_abs(to_y - tried_y) > 1))
+                uf_search_try(search, to_x, to_y);
+        }
         if (x == search->best.x && y == search->best.y)
             break;
+        tried_x = x;
+        tried_y = y;
     }
 }
 

@@ -28,7 +28,7 @@ void uf_kaiser_window(float window[UF_PATCH], float beta) {
 void uf_shrinkage_fill_args(UfPassArgs *args, const UnfleckNl4dOptions *options) {
     const bool pooled = options->pooled_threshold;
     // How much a neighbour counts against the one before it, by frequency.
-    const float decay[8] = {UF_TUNED(POOL_0, 0.43f), UF_TUNED(POOL_1, 0.575f),
+    const float decay[8] = {UF_TUNED(POOL_0, 0.43f),  UF_TUNED(POOL_1, 0.575f),
                             UF_TUNED(POOL_2, 0.7f),   UF_TUNED(POOL_3, 0.707f),
                             UF_TUNED(POOL_4, 0.783f), UF_TUNED(POOL_4, 0.783f),
                             UF_TUNED(POOL_4, 0.783f), UF_TUNED(POOL_4, 0.783f)};
@@ -122,13 +122,12 @@ void uf_shrinkage_fill_tracking(UfPass *pass, const UfNoiseModel *noise,
     // The mismatch at which uf_match_confidence() would fall to c_min, made more patient.
     const float c_min = options->nl4d.c_min;
     const float excess =
-        UF_TUNED(CUT_EXCESS, 23.3f) * options->thsad_scale * sqrtf((1 - c_min) / (1 + c_min));
+        UF_TUNED(CUT_EXCESS, 26.0f) * options->thsad_scale * sqrtf((1 - c_min) / (1 + c_min));
     for (int i = 0; i < UF_CURVE_POINTS; i++) {
-        const float limit = sqrtf(2 * noise->curve[i] * noise->spread *
-                                  (1 + UF_TUNED(CUT_SCATTER, 2.61f) * scatter)) +
-                            excess;
+        const float explained =
+            2 * noise->curve[i] * noise->spread * (1 + UF_TUNED(CUT_SCATTER, 3.0f) * scatter);
         pass->ssd_limit[i] =
-            c_min > 0 ? (int)fminf(UF_MATCH_AREA * limit * limit, 1e9f) : INT32_MAX;
+            c_min > 0 ? (int)fminf(UF_MATCH_AREA * (explained + excess * excess), 1e9f) : INT32_MAX;
     }
     pass->refine = options->nl4d.refine;
     fill_psy(&pass->psy, noise, &options->nl4d.psy);

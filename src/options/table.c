@@ -22,6 +22,7 @@
 #define NLMEANS .scope = UF_FOR_NLMEANS
 #define HELP(text) .about.help = (text)
 
+#define BLOCK_SIZE "The size of motion blocks, an even number of pixels."
 #define NO_MISMATCH "Volumes are cut where their match fails, so members need no extra variance."
 
 // clang-format off
@@ -61,7 +62,7 @@ static const UfOption table[] = {
     {TEXT("kernel-cache", kernel_cache), .about.variable = "AV_DENOISE_COMPILATION_CACHE",
      HELP("A folder for built OpenCL kernels, or off. The default is the user's cache folder.")},
 
-    {INT("temporal-radius", temporal_radius), NL4D, RANGE(1, 8), PRESETS(2, 3, 3, 5, 8),
+    {INT("temporal-radius", temporal_radius), NL4D, RANGE(1, 8), PRESETS(1, 3, 3, 5, 8),
      HELP("Frames on each side that are filtered together.")},
     {INT("temporal-radius", temporal_radius), NLMEANS, RANGE(0, 8), PRESETS(0, 1, 2, 4, 8),
      HELP("Frames on each side that are searched.")},
@@ -132,8 +133,9 @@ static const UfOption table[] = {
      ON_UNLESS("hq-no-temporal-confidence"),
      HELP("Weigh other frames, in hq, by how well their blocks match.")},
 
-    {INT("mc-blksize", motion.block_size), RANGE(4, 32), .initial = 16,
-     HELP("The size of motion blocks, an even number of pixels.")},
+    {INT("mc-blksize", motion.block_size), NL4D, RANGE(4, 32), PRESETS(16, 16, 16, 24, 24),
+     HELP(BLOCK_SIZE)},
+    {INT("mc-blksize", motion.block_size), NLMEANS, RANGE(4, 32), .initial = 16, HELP(BLOCK_SIZE)},
     {INT("mc-overlap", motion.overlap), RANGE(0, 31), AUTO,
      HELP("Pixels that neighbouring motion blocks share; less than mc-blksize.")},
     {INT("mc-search", motion.search), RANGE(1, 8), .initial = 4,

@@ -51,16 +51,30 @@ UF_INLINE void uf_block_load(UfBlock *block, GLOBAL const uint8_t *pixels, int s
             block->words[i / 4][i % 4] = lift_bytes(block->words[i / 4][i % 4], lift);
 }
 
-UF_INLINE int uf_block_sad(const UfBlock *block, GLOBAL const uint8_t *other, int stride,
+// Reads the block again, eight pixels at a time.
+UF_INLINE int uncached_sad(const UfBlock *block, GLOBAL const uint8_t *other, int stride,
                            int size) {
     uint32_t sum = 0;
-    if (size != 8 && size != 16) {
-        for (int y = 0; y < size; y++)
-            for (int x = 0; x < size; x++)
-                sum += uf_abs(uf_clamp(block->pixels[y * stride + x] + block->lift, 0, 255) -
-                              other[y * stride + x]);
-        return (int)sum;
+    for (int y = 0; y < size; y++) {
+        int x = 0;
+        for (; x + 8 <= size && !block->lift; x += 8) {
+            uint32_t own[2], row[2];
+            load_words(own, block->pixels + (y * stride + x), 2);
+            load_words(row, other + (y * stride + x), 2);
+            sum = bytes_sad(own[1], row[1], bytes_sad(own[0], row[0], sum));
+        }
+        for (; x < size; x++)
+            sum += uf_abs(uf_clamp(block->pixels[y * stride + x] + block->lift, 0, 255) -
+                          other[y * stride + x]);
     }
+    return (int)sum;
+}
+
+UF_INLINE int uf_block_sad(const UfBlock *block, GLOBAL const uint8_t *other, int stride,
+                           int size) {
+    if (size != 8 && size != 16)
+        return uncached_sad(block, other, stride, size);
+    uint32_t sum = 0;
     UNROLL
     for (int y = 0; y < 16; y++) {
         if (y < size) {
