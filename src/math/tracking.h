@@ -26,6 +26,7 @@ UF_INLINE GLOBAL const uint8_t *uf_surroundings(const UfTracker *tracker,
 }
 
 // The minimum of a parabola through three SSDs, in eighths, drawn toward 0 where noise is high.
+// No SSD is negative, so a nearly perfect match is nearly in place, however lopsided its sides.
 UF_INLINE int uf_fraction(int before, int here, int after, int damping) {
     const int curvature = uf_max(before + after - 2 * here, 0) + (here >> 4) * damping / 16 + 1;
     const int slope = before - after;
@@ -33,7 +34,7 @@ UF_INLINE int uf_fraction(int before, int here, int after, int damping) {
     int eighths = 0;
     UNROLL
     for (int i = 1; i < 8; i += 2)
-        eighths += 8 * uf_abs(slope) >= i * curvature;
+        eighths += 8 * uf_abs(slope) >= i * curvature && i * i * curvature / 512 < here;
     return slope < 0 ? -eighths : eighths;
 }
 

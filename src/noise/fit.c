@@ -41,14 +41,15 @@ void uf_fit_free(UfFit *fit) {
 }
 
 // Keeps the samples that change at all, and guesses the spectrum from the flattest of them.
-// Returns the share of the picture that changes; flat, frozen areas such as bars do not count.
+// Returns the share of the picture that changes. Flat, frozen areas count for little, since bars
+// and crushed shadows are so even in noisy footage.
 static float choose_samples(UfFit *fit, int count, float *spectrum) {
     float weights[64];
     for (int k = 0; k < 64; k++)
         spectrum[k] = 1;
     whitening_weights(weights, spectrum);
     memset(spectrum, 0, sizeof(float) * 64);
-    int frozen = 0;
+    float frozen = 0;
     fit->count = 0;
     for (int i = 0; i < count; i++) {
         const UfNoiseSample *sample = &fit->samples[i];
@@ -56,7 +57,7 @@ static float choose_samples(UfFit *fit, int count, float *spectrum) {
             continue;
         const float fast = weighted_sum(sample->fast, weights),
                     still = weighted_sum(sample->still, weights);
-        frozen += fast <= UF_NOISE_FLOOR && still > 0.1f;
+        frozen += fast > UF_NOISE_FLOOR ? 0 : still > 0.1f ? 1 : 0.2f;
         if (fast <= UF_NOISE_FLOOR)
             continue;
         fit->evidence[fit->count++] = (UfEvidence){
@@ -67,7 +68,8 @@ static float choose_samples(UfFit *fit, int count, float *spectrum) {
     }
     spectrum[0] = spectrum[1];
     normalise_spectrum(spectrum);
-    return fit->count + frozen ? (float)fit->count / (float)(fit->count + frozen) : -1;
+    const float all = (float)fit->count + frozen;
+    return all > 0 ? (float)fit->count / all : -1;
 }
 
 // Picture leaks into the fast bands as it moves. Where even the strongest edges leave them quiet,

@@ -135,7 +135,8 @@ static const UfOption table[] = {
 
     {INT("mc-blksize", motion.block_size), NL4D, RANGE(4, 32), PRESETS(16, 16, 16, 24, 24),
      HELP(BLOCK_SIZE)},
-    {INT("mc-blksize", motion.block_size), NLMEANS, RANGE(4, 32), .initial = 16, HELP(BLOCK_SIZE)},
+    {INT("mc-blksize", motion.block_size), NLMEANS, RANGE(4, 32), PRESETS(16, 16, 16, 16, 16),
+     HELP(BLOCK_SIZE)},
     {INT("mc-overlap", motion.overlap), RANGE(0, 31), AUTO,
      HELP("Pixels that neighbouring motion blocks share; less than mc-blksize.")},
     {INT("mc-search", motion.search), RANGE(1, 8), .initial = 4,

@@ -60,7 +60,7 @@ UfPass *uf_pass_begin(UfPasses *passes, const UfWindow *window, int depth, UfLat
                      .centre = window->centre,
                      .depth = depth,
                      .refine = 2,
-                     .step_cost = (int)UF_TUNED(STEP_COST, 30.0f),
+                     .step_cost = (int)UF_TUNED(STEP_COST, 27.0f),
                      .fraction_damping = (int)UF_TUNED(FRACTION_DAMPING, 26.9f)};
     memcpy(pass->slot, window->slot, sizeof(*pass->slot) * window->count);
     for (int i = 0; i < UF_CURVE_POINTS; i++)

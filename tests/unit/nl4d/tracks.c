@@ -70,7 +70,11 @@ static int share_of(int whole, int share) {
 static int vertex(const UfPass *pass, int before, int here, int after) {
     const double curvature =
         fmax(before - 2 * here + after, 0) + share_of(here, pass->fraction_damping) + 1;
-    return (int)round(confine(4.0 * (before - after) / curvature, -4, 4));
+    // The parabola stays above zero.
+    int most = 0;
+    while (most < 4 && floor((2 * most + 1) * (2 * most + 1) * curvature / 512) < here)
+        most++;
+    return (int)round(confine(4.0 * (before - after) / curvature, -most, most));
 }
 
 // Steps to the best of the four next pixels while that pays. Returns the SSD where it stops.
