@@ -39,6 +39,12 @@ static bool is_hq(const UnfleckOptions *options) {
     return options->nlmeans.variant == UNFLECK_VARIANT_HQ;
 }
 
+// The 8-bit codes in one sample. The fast variant stretches every depth's peak to 255, as
+// av-denoise does; hq shifts, as the noise model does.
+static float codes_in_sample(const UnfleckOptions *options, UfPlane plane) {
+    return is_hq(options) ? plane.scale : 255 / plane.peak;
+}
+
 static UfNeeds needs(const UnfleckOptions *options) {
     return (UfNeeds){
         .radius = options->temporal_radius,
@@ -89,13 +95,13 @@ static void average(const Nlmeans *self, UfPlaneGroup group, UfNlmeansPass pass,
         args.guides[c] = guides->planes[group.first + c];
         args.outputs[c] = target->planes[group.first + c];
     }
+    const float codes = codes_in_sample(options, args.guides[0]);
     if (models) {
         const UfNoiseModel noise = uf_nlmeans_noise(models, group);
-        const float codes = args.values[0].scale * args.values[0].peak / args.guides[0].peak;
         args.weights = uf_nlmeans_weights(options, group, pass, &noise, codes);
         survey(self, group, values, target->input_slot, &noise);
     } else {
-        args.weights = uf_nlmeans_weights(options, group, pass, NULL, 255 / args.guides[0].peak);
+        args.weights = uf_nlmeans_weights(options, group, pass, NULL, codes);
     }
 
     static const UfKernel kernels[] = {UF_KERNEL_nlmeans1, UF_KERNEL_nlmeans2, UF_KERNEL_nlmeans3};
@@ -121,7 +127,7 @@ static void smooth_frame(const Nlmeans *self, UfPlaneGroup group, const UfNoiseM
         args.inputs[c] = store->planes[group.first + c];
         args.outputs[c] = self->smooth_outputs[group.first + c];
     }
-    uf_bilateral_weights(&args, prefilter);
+    uf_bilateral_weights(&args, prefilter, codes_in_sample(self->options, args.inputs[0]));
     UF_LAUNCH(store->device, UF_QUEUE_FILTER, bilateral, &args, store->frames, self->smooth);
 }
 
@@ -227,12 +233,13 @@ static void lay_out_smooth(Nlmeans *self) {
     uint64_t offset = 0;
     for (int p = 0; p < uf_min(store->plane_count, 3); p++) {
         const UfPlane input = store->planes[p];
-        UfPlane plane = {offset,        0,        input.width, input.height, input.stride,
-                         sizeof(float), .peak = 1};
+        UfPlane plane = {
+            offset,       0,        input.width, input.height, input.stride, sizeof(float),
+            .scale = 255, .peak = 1};
         plane.slot_size = plane_size(plane);
         offset += store->cleaned[p] ? plane.slot_size * self->capacity : 0;
         self->smooth_planes[p] = plane;
-        self->smooth_outputs[p] = (UfOutput){plane, 1 / input.peak, 0};
+        self->smooth_outputs[p] = (UfOutput){plane, codes_in_sample(self->options, input) / 255, 0};
     }
 }
 

@@ -88,9 +88,9 @@ UfNlmeansWeights uf_nlmeans_weights(const UnfleckOptions *options, UfPlaneGroup 
     return weights;
 }
 
-void uf_bilateral_weights(UfBilateralArgs *args, const UnfleckPrefilter *prefilter) {
+void uf_bilateral_weights(UfBilateralArgs *args, const UnfleckPrefilter *prefilter, float codes) {
     const double spatial = prefilter->sigma_spatial;
-    const double range = (double)prefilter->sigma_range * args->inputs[0].peak;
+    const double range = 255.0 * prefilter->sigma_range / codes;
     args->radius = (int)ceil(2 * spatial);
     args->spatial_slope = slope_for(2 * spatial * spatial);
     args->range_slope = slope_for(2 * range * range);

@@ -25,7 +25,7 @@ UfNoiseModel uf_nlmeans_noise(const UfNoiseModel *models, UfPlaneGroup group);
 UfNlmeansWeights uf_nlmeans_weights(const UnfleckOptions *options, UfPlaneGroup group,
                                     UfNlmeansPass pass, const UfNoiseModel *noise, float codes);
 
-// Sets the radius and the slopes. The inputs must be set.
-void uf_bilateral_weights(UfBilateralArgs *args, const UnfleckPrefilter *prefilter);
+// Sets the radius and the slopes. One sample of the inputs is `codes` 8-bit codes.
+void uf_bilateral_weights(UfBilateralArgs *args, const UnfleckPrefilter *prefilter, float codes);
 
 #endif

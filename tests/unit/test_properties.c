@@ -1,4 +1,7 @@
 // What holds for every size, depth, subsampling, length and option.
+#include <stdio.h>
+
+#include "options/resolve.h"
 #include "support/cases.h"
 
 // A change of depth would move the codes.
@@ -138,31 +141,62 @@ TEST(nan_infinity_and_codes_out_of_range_do_not_spread) {
     for_each_seed(*state, 12, check_bad_sample);
 }
 
-// RGB is always of full range, so its codes widen by 257 and not by 256.
+// RGB is always of full range, and NLMeans' fast variant is defined on shares of the peak, so their
+// codes widen by 257 and not by 256.
+static double widening_gain(const Case *c) {
+    UnfleckOptions options = c->options;
+    assert_int_equal(uf_options_resolve(&options, &c->format, NULL), UNFLECK_OK);
+    const bool fast =
+        options.algorithm == UNFLECK_NLMEANS && options.nlmeans.variant == UNFLECK_VARIANT_FAST;
+    return fast || c->format.family == UNFLECK_RGB ? 257.0 / 256 : 1;
+}
+
+static void require_same_at_16_bits(const Clip *shallow, const Case *c) {
+    UnfleckFormat format = shallow->format;
+    format.depth = 16;
+    const double gain = widening_gain(c);
+    Clip deep = clip_new(format, shallow->count);
+    for (int n = 0; n < deep.count; n++) {
+        deep.frames[n].scene_start = shallow->frames[n].scene_start;
+        FOR_EACH_SAMPLE (&format, p, x, y)
+            clip_set(&deep, n, p, x, y, gain * clip_get(shallow, n, p, x, y));
+    }
+    Clip a = clip_denoise(shallow, &c->options), b = clip_denoise(&deep, &c->options);
+    for (int n = 0; n < deep.count; n++)
+        FOR_EACH_SAMPLE (&format, p, x, y) {
+            const double error = clip_get(&a, n, p, x, y) - clip_get(&b, n, p, x, y) / gain;
+            REQUIRE(fabs(error) <= 1, "off by %g: %s", error, c->text);
+        }
+    CLIPS_FREE(&deep, &a, &b);
+}
+
 static void check_depths(Choices *choices, const Backend *backend) {
     Case c = case_at_one_depth(choices, backend, 48);
     c.format.depth = 8;
     c.format.full_range = false;
     Clip shallow = choose_clip(choices, c.format, choose(choices, 1, 6));
-    c.format.depth = 16;
-    const double gain = c.format.family == UNFLECK_RGB ? 257.0 / 256 : 1;
-    Clip deep = clip_new(c.format, shallow.count);
-    for (int n = 0; n < deep.count; n++) {
-        deep.frames[n].scene_start = shallow.frames[n].scene_start;
-        FOR_EACH_SAMPLE (&c.format, p, x, y)
-            clip_set(&deep, n, p, x, y, gain * clip_get(&shallow, n, p, x, y));
-    }
-    Clip a = clip_denoise(&shallow, &c.options), b = clip_denoise(&deep, &c.options);
-    for (int n = 0; n < deep.count; n++)
-        FOR_EACH_SAMPLE (&c.format, p, x, y) {
-            const double error = clip_get(&a, n, p, x, y) - clip_get(&b, n, p, x, y) / gain;
-            REQUIRE(fabs(error) <= 1, "off by %g: %s", error, c.text);
-        }
-    CLIPS_FREE(&shallow, &deep, &a, &b);
+    require_same_at_16_bits(&shallow, &c);
+    clip_free(&shallow);
 }
 
 TEST(eight_and_sixteen_bits_agree_within_rounding) {
     for_each_seed(*state, 16, check_depths);
+}
+
+// At this strength many samples' weights total about 1e-30, so the least difference in a distance
+// decides whether they are filtered at all.
+TEST(eight_and_sixteen_bits_agree_at_the_least_total_weight) {
+    const char *const prefilters[] = {"none", "bilateral:3.0,0.02", "nlm"};
+    Clip shallow = clip_moving(format_gray(96, 64, 8), 1, 7, 8);
+    for (int i = 0; i < 2 * LENGTH(prefilters); i++) {
+        Case c = {shallow.format, backend_options(*state, UNFLECK_NLMEANS)};
+        c.options.nlmeans.variant = i % 2 ? UNFLECK_VARIANT_HQ : UNFLECK_VARIANT_FAST;
+        c.options.nlmeans.auto_strength = c.options.nlmeans.noise_floor = false;
+        assert_int_equal(unfleck_options_set(&c.options, "prefilter", prefilters[i / 2], NULL), 0);
+        (void)snprintf(c.text, sizeof(c.text), "hq=%d prefilter=%s", i % 2, prefilters[i / 2]);
+        require_same_at_16_bits(&shallow, &c);
+    }
+    clip_free(&shallow);
 }
 
 TEST(the_largest_width_and_height_work_and_one_more_is_refused) {
@@ -191,6 +225,7 @@ int main(void) {
         cmocka_unit_test(nan_in_red_spares_green_and_blue),
         cmocka_unit_test(nan_infinity_and_codes_out_of_range_do_not_spread),
         cmocka_unit_test(eight_and_sixteen_bits_agree_within_rounding),
+        cmocka_unit_test(eight_and_sixteen_bits_agree_at_the_least_total_weight),
         cmocka_unit_test(the_largest_width_and_height_work_and_one_more_is_refused),
     };
     return RUN_ON_BACKENDS(tests);

@@ -9,7 +9,7 @@ struct Statement {
     const Case *input;
     const UnfleckNlmeansOptions *options;
     const UnfleckFormat *format;
-    double range; // Codes from the least sample to the greatest.
+    double range; // The codes that count as the whole range.
     bool hq;
     double *known; // Every image's samples; NaN until they are needed.
 };
@@ -263,13 +263,14 @@ Statement *statement_new(const Case *input) {
     const UnfleckFormat *format = &input->frames.format;
     const size_t count =
         (size_t)format->width * format->height * 3 * IMAGE_COUNT * input->frames.count;
+    const bool hq = input->options.nlmeans.variant == UNFLECK_VARIANT_HQ;
     Statement *self = allocate(sizeof(*self));
     *self = (Statement){
         .input = input,
         .options = &input->options.nlmeans,
         .format = format,
-        .range = format->depth == 32 ? 255 : 256 - 1.0 / (1 << (format->depth - 8)),
-        .hq = input->options.nlmeans.variant == UNFLECK_VARIANT_HQ,
+        .range = hq || format->depth == 32 ? 255 : 256 - 1.0 / (1 << (format->depth - 8)),
+        .hq = hq,
         .known = memset(allocate(count * sizeof(double)), 0xff, count * sizeof(double)),
     };
     return self;
