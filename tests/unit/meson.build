@@ -5,6 +5,8 @@ unit_tests = {
   'artefacts': {},
   'determinism': {'suite': 'threads'},
   'device': {'suite': 'threads'},
+  'dials': {'sources': ['quality/measure.c']},
+  'footage': {'sources': ['quality/measure.c']},
   'golden': {},
   'grain': {},
   'motion': {},
