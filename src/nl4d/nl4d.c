@@ -216,7 +216,7 @@ static UfNeeds nl4d_needs(const UnfleckOptions *options) {
     return (UfNeeds){.radius = options->temporal_radius,
                      .motion = true,
                      .noise = true,
-                     .coarse = true,
+                     .coarse = options->temporal_radius > 1, // Radius 1 is chosen for speed.
                      .writes_back = true};
 }
 
