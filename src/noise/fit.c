@@ -40,6 +40,12 @@ void uf_fit_free(UfFit *fit) {
     free(fit);
 }
 
+// Where part of a patch is burnt out, the rest has more noise than the whole shows.
+static bool meets_white(const UfNoiseSample *sample, float still, float fast) {
+    const float length = (float)sample->length, mean = sqrtf(sample->still[0] / (64 * length));
+    return mean + 2 * (sqrtf(still / length) + sqrtf(fast)) > 255;
+}
+
 // Keeps the samples that change at all, and guesses the spectrum from the flattest of them.
 // Returns the share of the picture that changes. Flat, frozen areas count for little, since bars
 // and crushed shadows are so even in noisy footage.
@@ -58,7 +64,7 @@ static float choose_samples(UfFit *fit, int count, float *spectrum) {
         const float fast = weighted_sum(sample->fast, weights),
                     still = weighted_sum(sample->still, weights);
         frozen += fast > UF_NOISE_FLOOR ? 0 : still > 0.1f ? 1 : 0.2f;
-        if (fast <= UF_NOISE_FLOOR)
+        if (fast <= UF_NOISE_FLOOR || meets_white(sample, still, fast))
             continue;
         fit->evidence[fit->count++] = (UfEvidence){
             .index = i, .brightness = sample->brightness, .still = still, .fast = fast};

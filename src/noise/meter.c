@@ -8,9 +8,12 @@ static bool pinned(const UfMeter *meter) {
     return meter->options->sigma != UNFLECK_AUTO;
 }
 
-static UfAxis luma_axis(int size, int step, int phase) {
-    const int last = uf_last_patch(size), origin = uf_min(phase * step >> 16, last % step);
-    return (UfAxis){last / step + 1, 8 * step, 8 * origin, last, 0};
+// Keeps within `from` to `to` if it can: a patch that is half bar would show half the noise.
+static UfAxis luma_axis(int size, int from, int to, int step, int phase) {
+    const bool fits = to - from >= UF_PATCH;
+    const int span = uf_last_patch(fits ? to - from : size);
+    const int origin = (fits ? from : 0) + uf_min(phase * step >> 16, span % step);
+    return (UfAxis){span / step + 1, 8 * step, 8 * origin, uf_last_patch(size), 0};
 }
 
 // Other planes take every second luma volume, or fewer, so that their patches do not overlap.
@@ -20,11 +23,12 @@ static UfAxis follower_axis(UfAxis luma, int size, int shift) {
                     ((luma.origin + 32) >> shift) - 32, uf_last_patch(size), shift};
 }
 
-static UfLattice lattice_of(const UfMeter *meter, int plane, int64_t number) {
+static UfLattice lattice_of(const UfMeter *meter, int plane, UfArea area, int64_t number) {
     const UfStore *store = meter->store;
-    const UfLattice luma = {
-        luma_axis(store->planes[0].width, meter->step, uf_lattice_phase(number, 0)),
-        luma_axis(store->planes[0].height, meter->step, uf_lattice_phase(number, 1))};
+    const UfLattice luma = {luma_axis(store->planes[0].width, area.left, area.right, meter->step,
+                                      uf_lattice_phase(number, 0)),
+                            luma_axis(store->planes[0].height, area.top, area.bottom, meter->step,
+                                      uf_lattice_phase(number, 1))};
     if (plane == 0)
         return luma;
     return (UfLattice){follower_axis(luma.x, store->planes[plane].width, store->shift_x[plane]),
@@ -45,10 +49,11 @@ bool uf_meter_open(UfMeter *meter, const UfStore *store, const UnfleckOptions *o
                          UF_PATCH) |
                   1;
     for (int p = 0; p < UF_MAX_PLANES; p++)
-        meter->capacity += store->cleaned[p] ? uf_lattice_size(lattice_of(meter, p, 0)) : 0;
+        meter->capacity +=
+            store->cleaned[p] ? uf_lattice_size(lattice_of(meter, p, (UfArea){0}, 0)) : 0;
 
     UfDevice *device = store->device;
-    const int tracks = uf_lattice_size(lattice_of(meter, 0, 0));
+    const int tracks = uf_lattice_size(lattice_of(meter, 0, (UfArea){0}, 0));
     UfTables *tables = uf_passes_open(&meter->passes, store, UF_QUEUE_ANALYSIS, UF_QUEUE_ANALYSIS,
                                       (uint64_t)tracks * uf_track_size(DEPTH));
     const size_t size = sizeof(UfNoiseSample) * meter->capacity;
@@ -107,11 +112,12 @@ static void launch(UfMeter *meter, const UfWindow *window, UfReading *reading) {
     fitter->frames = window->count;
     fitter->models = reading->planes;
     const int64_t phase = window->count > 1 ? measurement->number / UF_METER_PERIOD : 0;
-    UfPass *pass = uf_pass_begin(&meter->passes, window, DEPTH, lattice_of(meter, 0, phase));
+    const UfArea area = meter->store->active[window->slot[window->centre]][0];
+    UfPass *pass = uf_pass_begin(&meter->passes, window, DEPTH, lattice_of(meter, 0, area, phase));
     for (int p = 0; p < UF_MAX_PLANES; p++) {
         if (meter->store->cleaned[p]) {
             const UfPassPlane *plane =
-                uf_pass_add_plane(&meter->passes, pass, p, lattice_of(meter, p, phase));
+                uf_pass_add_plane(&meter->passes, pass, p, lattice_of(meter, p, area, phase));
             fitter->first[p] = plane->first_volume;
             fitter->count[p] = uf_lattice_size(plane->lattice);
         }

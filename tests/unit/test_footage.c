@@ -121,6 +121,22 @@ TEST(noise_copied_from_frame_to_frame_is_allowed_for) {
     clip_free(&input);
 }
 
+TEST(a_burnt_out_area_does_not_lower_the_estimate) {
+    Clip input = clip_new(clean.format, COUNT);
+    uint64_t seed = 1;
+    for (int n = 0; n < COUNT; n++)
+        FOR_EACH_SAMPLE (&input.format, p, x, y) {
+            const double glare = 12 * fmax(x - 56, 0);
+            clip_set(&input, n, p, x, y,
+                     clip_get(&clean, 0, p, x, y) + glare + SIGMA * random_normal(&seed));
+        }
+    const UnfleckNoise noise = noise_in(&input);
+    REQUIRE_WITHIN(noise.sigma / SIGMA, 0.88, 1.1);
+    for (int point = 5; point <= 11; point += 3)
+        REQUIRE_WITHIN(noise.curve[point] / SIGMA, 0.9, 1.1);
+    clip_free(&input);
+}
+
 // One bit a frame, from the lowest.
 static unsigned scene_starts(const Clip *clip) {
     unsigned starts = 0;
@@ -200,6 +216,10 @@ static void require_bars_change_little(Box picture) {
         }
     REQUIRE_WITHIN(clip_psnr(&bare, &inside, 0) - clip_psnr(&bare, &expected, 0), -0.2, 0.2);
     CLIPS_FREE(&bare, &input, &expected, &barred, &result, &inside);
+}
+
+TEST(bars_above_and_below_stay_and_change_little) {
+    require_bars_change_little((Box){0, 11, 64, 480});
 }
 
 TEST(bars_at_the_sides_stay_and_change_little) {
@@ -383,10 +403,12 @@ int main(void) {
         cmocka_unit_test(the_spectrum_of_blurred_noise_is_measured),
         cmocka_unit_test(noise_that_grows_with_brightness_is_measured),
         cmocka_unit_test(noise_copied_from_frame_to_frame_is_allowed_for),
+        cmocka_unit_test(a_burnt_out_area_does_not_lower_the_estimate),
         cmocka_unit_test(cuts_are_found),
         cmocka_unit_test(a_whip_pan_is_no_cut),
         cmocka_unit_test(a_fade_is_neither_a_cut_nor_noise),
         cmocka_unit_test(a_flash_is_no_cut_and_does_not_smear),
+        cmocka_unit_test(bars_above_and_below_stay_and_change_little),
         cmocka_unit_test(bars_at_the_sides_stay_and_change_little),
         cmocka_unit_test(a_title_with_no_noise_keeps_its_interior),
         cmocka_unit_test(doubled_frames_are_repeats_and_come_out_as_clean),
