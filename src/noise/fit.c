@@ -192,18 +192,39 @@ static float unevenness(UfFit *fit, const UfNoiseModel *model) {
     return support * fminf(sqrtf(fmaxf(deviation * deviation - chance * chance, 0)), 0.6f);
 }
 
+// The variance in a temporal band of noise whose correlation from frame to frame is r.
+static float band_variance(int frames, int band, float r) {
+    float sum = 0, earlier = 0;
+    for (int i = 0; i < frames; i++) {
+        const float weight = uf_temporal_basis(frames, band, i);
+        sum += weight * (weight + 2 * earlier);
+        earlier = r * (earlier + weight);
+    }
+    return sum;
+}
+
+static float fast_variance(int frames, float r) {
+    float sum = 0;
+    for (int band = uf_first_fast_band(frames); band < frames; band++)
+        sum += band_variance(frames, band, r);
+    return sum / (float)(frames - uf_first_fast_band(frames));
+}
+
 // Noise that an encoder copied from frame to frame is stronger in the slow bands of every volume.
 static float measure_persistence(UfFit *fit, int frames) {
     for (int i = 0; i < fit->count; i++)
         fit->scratch[i] = fit->evidence[i].slow / fit->evidence[i].fast;
-    const float ratio = uf_quantile(fit->scratch, fit->count, 0.2f);
-    if (frames < 4 || ratio <= 1)
-        return 0;
-    // Solves ratio = (1 + r^2 - 2 r cos(fast)) / (1 + r^2 - 2 r cos(slow)).
-    const float fast =
-        (uf_band_cosine(frames, frames - 1) + uf_band_cosine(frames, frames - 2)) / 2;
-    const float middle = (ratio * uf_band_cosine(frames, 1) - fast) / (ratio - 1);
-    return fminf(middle - sqrtf(fmaxf(middle * middle - 1, 0)), UF_TUNED(MAX_PERSISTENCE, 0.6f));
+    // A low quantile is free of motion error, but chance puts it at 0.83 of the truth. That is
+    // made up for only as persistence becomes plain.
+    const float low = uf_quantile(fit->scratch, fit->count, 0.2f);
+    const float ratio = low * uf_clampf(low, 1, 1 / 0.83f);
+    float r = 0;
+    for (int halvings = 0; halvings < 6 && frames >= 4; halvings++) {
+        const float more = r + 0.35f / (float)(1 << halvings);
+        if (band_variance(frames, 1, more) < ratio * fast_variance(frames, more))
+            r = more;
+    }
+    return r;
 }
 
 // Turns the curve of the fast bands into the whole noise's, and sums it up.
@@ -214,7 +235,7 @@ static void finish(UfFit *fit, int frames, float changing, UfNoiseModel *model) 
     // Where most of the detail is frozen, what changes is motion in a clean picture.
     const float belief = uf_clampf(4 * changing - 1, 0, 1);
     const float gain =
-        belief * expf(UF_TUNED(UNEVEN_BOOST, 1.5f) * uneven) * (1 + r * r + r) / (1 - r * r);
+        belief * expf(UF_TUNED(UNEVEN_BOOST, 1.5f) * uneven) / fast_variance(frames, r);
     for (int i = 0; i < UNFLECK_CURVE_POINTS; i++)
         model->curve[i] *= gain;
     model->variance = 0;

@@ -21,7 +21,11 @@ static void shifted_basis(double basis[8][8], double shift) {
     }
 }
 
-float uf_band_cosine(int count, int band) {
+float uf_temporal_basis(int count, int band, int patch) {
+    return (float)(sqrt((band ? 2.0 : 1.0) / count) * cos(PI * (patch + 0.5) * band / count));
+}
+
+static float band_cosine(int count, int band) {
     // Band 0 spans frequencies up to half of band 1's, and none below zero.
     return (float)cos(PI * (band ? band : 0.6) / count);
 }
@@ -42,10 +46,9 @@ void uf_tables_fill_bases(UfTables *tables, const float window[UF_PATCH]) {
     }
     for (int count = 1; count <= UF_MAX_WINDOW; count++) {
         for (int band = 0; band < count; band++) {
-            tables->band_cosine[count][band] = uf_band_cosine(count, band);
+            tables->band_cosine[count][band] = band_cosine(count, band);
             for (int i = 0; i < count; i++)
-                tables->temporal[count][band * count + i] =
-                    (float)(sqrt((band ? 2.0 : 1.0) / count) * cos(PI * (i + 0.5) * band / count));
+                tables->temporal[count][band * count + i] = uf_temporal_basis(count, band, i);
         }
     }
 }

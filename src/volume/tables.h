@@ -7,7 +7,7 @@
 // Fills the spatial and temporal bases, with `window` folded into the inverses.
 void uf_tables_fill_bases(UfTables *tables, const float window[UF_PATCH]);
 
-// The cosine of the frequency that a temporal band stands for.
-float uf_band_cosine(int count, int band);
+// The weight of a patch in a band of the transform along time.
+float uf_temporal_basis(int count, int band, int patch);
 
 #endif

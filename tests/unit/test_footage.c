@@ -117,7 +117,7 @@ TEST(noise_copied_from_frame_to_frame_is_allowed_for) {
         }
     }
     // What changes quickly from frame to frame is 0.66 of it.
-    REQUIRE_WITHIN(noise_in(&input).sigma / SIGMA, 0.74, 1.1);
+    REQUIRE_WITHIN(noise_in(&input).sigma / SIGMA, 0.9, 1.1);
     clip_free(&input);
 }
 

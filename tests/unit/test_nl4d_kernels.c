@@ -160,7 +160,7 @@ TEST(every_part_of_every_kernel) {
     clip.frames[5].scene_start = true;
     UnfleckOptions options = plain_options(*state);
     options.threads = 2;
-    options.temporal_radius = 1;
+    options.temporal_radius = 2;
     options.nl4d.step = 8;
     options.nl4d.psy.enable = true;
     options.nl4d.psy.line_ring = 2;
