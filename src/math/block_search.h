@@ -38,7 +38,8 @@ UF_INLINE void uf_search_start(UfSearch *search, UfMotionArgs args, GLOBAL const
 }
 
 // The penalty grows with the SAD, which makes it follow the noise without knowing it. Its cap lets
-// a small object move far against its surroundings. The earliest of equal candidates wins.
+// a small object move far against its surroundings. Rest costs nothing, or flat areas would drift
+// with their noise. The earliest of equal candidates wins.
 UF_INLINE void uf_search_try(UfSearch *search, int x, int y) {
     x = uf_clamp(x, search->min_x, search->max_x);
     y = uf_clamp(y, search->min_y, search->max_y);
@@ -46,7 +47,8 @@ UF_INLINE void uf_search_try(UfSearch *search, int x, int y) {
         return;
     const int sad = uf_block_sad(&search->block, search->other + (y * search->stride + x),
                                  search->stride, search->size);
-    const int deviation = uf_abs(x - search->expected_x) + uf_abs(y - search->expected_y);
+    const int deviation =
+        x || y ? uf_abs(x - search->expected_x) + uf_abs(y - search->expected_y) : 0;
     const int penalty = uf_min(search->stiffness * uf_min(deviation, 4), 4096);
     const int cost = sad + (int)((uint32_t)(sad + search->size) * penalty >> 8);
     if (cost < search->best_cost) {

@@ -385,6 +385,20 @@ TEST(coarse_chroma_blotches_are_reduced) {
     CLIPS_FREE(&grey, &input, &result);
 }
 
+TEST(flat_luma_does_not_drag_still_chroma_about) {
+    Clip still = clip_new(format_420(2 * WIDTH, 2 * HEIGHT, 8), COUNT);
+    clip_fill(&still, 0, COUNT, 128);
+    uint64_t seed = 1;
+    FOR_EACH_SAMPLE (&still.format, p, x, y) {
+        const double code = 128 + (p ? 4 * random_normal(&seed) : 0);
+        for (int n = 0; n < COUNT; n++)
+            clip_set(&still, n, p, x, y, code);
+    }
+    Clip input = with_noise(&still, SIGMA), result = cleaned(&input, "");
+    REQUIRE_WITHIN(clip_psnr(&still, &result, 1) - clip_psnr(&still, &input, 1), 4.1, 99);
+    CLIPS_FREE(&still, &input, &result);
+}
+
 TEST(keep_grain_leaves_its_share) {
     Clip result = cleaned(&noisy, "keep-grain=0.3");
     Clip expected = clip_new(format_gray(WIDTH, HEIGHT, 32), COUNT);
@@ -420,6 +434,7 @@ int main(void) {
         cmocka_unit_test(ten_bit_output_uses_the_extra_codes),
         cmocka_unit_test(fields_are_cleaned_as_separate_clips),
         cmocka_unit_test(coarse_chroma_blotches_are_reduced),
+        cmocka_unit_test(flat_luma_does_not_drag_still_chroma_about),
         cmocka_unit_test(keep_grain_leaves_its_share),
     };
     return cmocka_run_group_tests(tests, make_clips, free_clips);

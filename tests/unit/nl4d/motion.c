@@ -80,7 +80,9 @@ static void enter(Contest *contest, Point vector) {
         clamp(corner.x + vector.x, -UF_BORDER, pair->own.width + UF_BORDER - size) - corner.x;
     vector.y =
         clamp(corner.y + vector.y, -UF_BORDER, pair->own.height + UF_BORDER - size) - corner.y;
-    const int deviation = abs(vector.x - contest->expected.x) + abs(vector.y - contest->expected.y);
+    const bool at_rest = vector.x == 0 && vector.y == 0;
+    const int deviation =
+        at_rest ? 0 : abs(vector.x - contest->expected.x) + abs(vector.y - contest->expected.y);
     const int penalty = clamp(pair->args->stiffness * clamp(deviation, 0, 4), 0, 4096);
     const int64_t mismatch = sad(pair, corner, vector, pair->lift);
     const int64_t cost = mismatch + (mismatch + size) * penalty / 256;
