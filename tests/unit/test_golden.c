@@ -7,7 +7,7 @@
 
 // The luma's PSNR against the clean clip, by algorithm and preset.
 static const double golden[2][5] = {
-    [UNFLECK_NL4D] = {38.9, 40.0, 40.25, 40.4, 40.4},
+    [UNFLECK_NL4D] = {38.95, 40.0, 40.25, 40.65, 40.7},
     [UNFLECK_NLMEANS] = {30.3, 38.15, 38.05, 37.9, 37.9},
 };
 
