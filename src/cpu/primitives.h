@@ -154,7 +154,7 @@ UF_INLINE i32x8 round_lanes(f32x8 values) {
 // Lane i of taps[j] is lane uf_pool_tap(i, j) of `row`.
 UF_INLINE void pooling_taps(f32x8 row, f32x8 taps[4]) {
     taps[0] = row;
-#if defined(__AVX2__) && !defined(__AVX512F__)
+#ifdef __AVX2__
     const __m256i high = (__m256i)_mm256_permute2f128_ps(row, row, 0x11);
     taps[1] = (f32x8)_mm256_alignr_epi8(high, (__m256i)row, 4);
     taps[2] = (f32x8)_mm256_alignr_epi8(high, (__m256i)row, 8);

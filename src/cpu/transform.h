@@ -44,7 +44,7 @@ UF_INLINE const UfPassPlane *plane_of_row(const UfPass *pass, int *row) {
 UF_INLINE void load_patch(Block *pixels, const uint8_t *corner, int sample_size,
                           const UfPlane *plane) {
     const ptrdiff_t stride = plane->stride;
-    load_block(pixels, corner, sample_size, stride, sample_size == 1 ? NULL : plane);
+    load_block(pixels, corner, sample_size, stride, plane);
     UNROLL
     for (int row = 0; row < 8; row++)
         __builtin_prefetch(corner + (row * stride + 40) * sample_size);
