@@ -138,13 +138,13 @@ static void launch_motion(const UfAnalysis *analysis, int slot, int previous_slo
                          .range = options->search,
                          .stiffness = (int)UF_TUNED(SEARCH_STIFFNESS, 1.0f)};
     UF_LAUNCH(store->device, UF_QUEUE_PYRAMID, brightness, &args, store->pyramids, store->fields);
-    const int last_coarse = uf_min(analysis->search_count, 3);
+    const int large_levels = uf_min(analysis->search_count, 3);
     for (int i = analysis->search_count - 1; i >= 0; i--) {
         args.level = analysis->levels[i];
         args.field = analysis->searched[i];
-        if (i == last_coarse - 1)
+        if (i == large_levels - 1)
             uf_hand_over(store->device, analysis->handover, UF_QUEUE_PYRAMID, UF_QUEUE_ANALYSIS);
-        UF_LAUNCH(store->device, i < last_coarse ? UF_QUEUE_ANALYSIS : UF_QUEUE_PYRAMID, search,
+        UF_LAUNCH(store->device, i < large_levels ? UF_QUEUE_ANALYSIS : UF_QUEUE_PYRAMID, search,
                   &args, store->pyramids, store->fields);
         args.source = args.field;
     }

@@ -115,9 +115,9 @@ static int unexplained_share(const uint8_t *frame, const uint8_t *previous, int 
     return 100 * unexplained / detail;
 }
 
-static int mismatch(const uint8_t *frame, const uint8_t *previous, int stride, Area area) {
-    return uf_max(unexplained_share(frame, previous, stride, area),
-                  unexplained_share(previous, frame, stride, area));
+static bool motion_explains(const uint8_t *frame, const uint8_t *previous, int stride, Area area) {
+    return unexplained_share(frame, previous, stride, area) < MOST_MISMATCH &&
+           unexplained_share(previous, frame, stride, area) < MOST_MISMATCH;
 }
 
 // What two frames share when one is moved against the other.
@@ -158,8 +158,8 @@ bool uf_thumbnails_unrelated(const uint8_t *frame, const uint8_t *previous, UfPl
     frame += (ptrdiff_t)area.top * level.stride + area.left;
     previous += (ptrdiff_t)area.top * level.stride + area.left;
     if (!layout_changed(frame, previous, level.stride, area) ||
-        mismatch(frame, previous, level.stride, area) < MOST_MISMATCH)
+        motion_explains(frame, previous, level.stride, area))
         return false;
     const Overlap panned = best_overlap(frame, previous, level.stride, area);
-    return mismatch(panned.frame, panned.previous, level.stride, panned.area) >= MOST_MISMATCH;
+    return !motion_explains(panned.frame, panned.previous, level.stride, panned.area);
 }
