@@ -139,20 +139,29 @@ static void search_from_parents(Contest *contest) {
     }
 }
 
+static Contest search(const Pair *pair, int column, int row) {
+    Contest contest = open_contest(pair, column, row);
+    if (pair->source)
+        search_from_parents(&contest);
+    else
+        enter_around(&contest, (Point){0, 0}, pair->args->range);
+    return contest;
+}
+
+static void require_winners(const char *kernel, const Pair *pair,
+                            Contest (*hold)(const Pair *pair, int column, int row)) {
+    for (int row = 0; row < pair->args->field.rows; row++)
+        for (int column = 0; column < pair->args->field.columns; column++) {
+            const Contest contest = hold(pair, column, row);
+            require_winner(kernel, &contest, column, row);
+        }
+}
+
 void check_search(const Launch *launch) {
-    const UfMotionArgs *args = launch->args;
     run(launch);
     for (int direction = UF_BACKWARD; direction <= UF_FORWARD; direction++) {
         const Pair pair = fetch_pair(launch, direction);
-        for (int row = 0; row < args->field.rows; row++)
-            for (int column = 0; column < args->field.columns; column++) {
-                Contest contest = open_contest(&pair, column, row);
-                if (pair.source)
-                    search_from_parents(&contest);
-                else
-                    enter_around(&contest, (Point){0, 0}, args->range);
-                require_winner("search", &contest, column, row);
-            }
+        require_winners("search", &pair, search);
     }
 }
 
@@ -196,15 +205,10 @@ static void require_segments(const Launch *launch, const Pair *pair) {
 }
 
 void check_regularise(const Launch *launch) {
-    const UfMotionArgs *args = launch->args;
     run(launch);
     for (int direction = UF_BACKWARD; direction <= UF_FORWARD; direction++) {
         const Pair pair = fetch_pair(launch, direction);
-        for (int row = 0; row < args->field.rows; row++)
-            for (int column = 0; column < args->field.columns; column++) {
-                const Contest contest = regularise(&pair, column, row);
-                require_winner("regularise", &contest, column, row);
-            }
+        require_winners("regularise", &pair, regularise);
         if (direction == UF_BACKWARD)
             require_segments(launch, &pair);
     }
